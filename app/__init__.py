@@ -1,0 +1,1 @@
+"""Domain assistants from typed tools: the model understands and words, code decides."""

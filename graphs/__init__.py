@@ -1,0 +1,1 @@
+"""The chat and ingestion state graphs."""

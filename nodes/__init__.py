@@ -1,0 +1,1 @@
+"""The nodes of the graphs, and the functions on their edges."""

@@ -1,0 +1,1 @@
+"""Typed graph state, and the events, errors and limits that travel with it."""

@@ -1,0 +1,1 @@
+"""What plugin authors write against, and the registry of their tools."""
