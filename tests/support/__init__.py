@@ -1,0 +1,1 @@
+"""Servers, models and data that the tests share."""
