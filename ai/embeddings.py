@@ -1,0 +1,114 @@
+"""Texts as vectors, from an OpenAI-compatible endpoint or a model in this process."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from cuegraph.state.bridge import in_thread
+from cuegraph.state.errors import CuegraphError, needs_extra
+
+if TYPE_CHECKING:
+    import numpy as np
+    from fastembed import TextEmbedding
+    from numpy.typing import NDArray
+    from openai import OpenAI
+
+Vectors: TypeAlias = "NDArray[np.float32]"
+
+_LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+_TEXTS_PER_CALL = 32  # the most that every common server takes by default
+_loading = threading.Lock()
+
+
+class EmbeddingError(CuegraphError):
+    """The embedding model cannot be loaded or reached."""
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """An embedding model. Nothing is loaded or downloaded before the first `embed`.
+
+    `model` is "local", "local:NAME" for any model that fastembed lists, or the name of a model at
+    `base_url` (by default, the endpoint in `OPENAI_BASE_URL` and `OPENAI_API_KEY`).
+    """
+
+    model: str
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    timeout: float = 60.0
+
+    @property
+    def id(self) -> str:
+        """Names the vector space: vectors under different ids must never be compared."""
+        return f"local:{_LOCAL_MODEL}" if self.model == "local" else self.model
+
+    async def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row of unit length for each text, so that a dot product is a cosine."""
+        encode = self._encode_here if self.id.startswith("local:") else self._encode_remotely
+        rows: list[Any] = []
+        for start in range(0, len(texts), _TEXTS_PER_CALL):
+            rows += await in_thread(encode, list(texts[start : start + _TEXTS_PER_CALL]))
+        return await in_thread(_unit_rows, rows)
+
+    def _encode_here(self, texts: list[str]) -> list[Any]:
+        with _loading:
+            model = _local_model(self.id.removeprefix("local:"))
+        # On a CPU, padding a batch to its longest text costs more than batching saves.
+        return list(model.embed(texts, batch_size=1))
+
+    def _encode_remotely(self, texts: list[str]) -> list[Any]:
+        import openai
+
+        key = self.api_key or os.environ.get("OPENAI_API_KEY") or "none"
+        client = _client(self.base_url or os.environ.get("OPENAI_BASE_URL"), key, self.timeout)
+        problem = f"The embedding model {self.model!r} at {client.base_url.host}"
+        try:
+            reply = client.embeddings.create(model=self.model, input=texts, encoding_format="float")
+        except openai.APIStatusError as error:
+            detail = error.message.replace(key, "***")[:300]
+            raise EmbeddingError(f"{problem} refused the request: {detail}") from None
+        except openai.OpenAIError as error:
+            raise EmbeddingError(f"{problem} cannot be reached: {error}") from None
+        rows = getattr(reply, "data", None) or []
+        if len(rows) != len(texts):
+            raise EmbeddingError(f"{problem} gave {len(rows)} vectors for {len(texts)} texts.")
+        return [row.embedding for row in sorted(rows, key=lambda row: row.index)]
+
+
+def _unit_rows(rows: list[Any]) -> Vectors:
+    import numpy as np
+
+    if not rows:
+        return np.zeros((0, 0), np.float32)
+    vectors = np.asarray(rows, np.float32)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors
+
+
+@cache
+def _client(base_url: str | None, api_key: str, timeout: float) -> OpenAI:
+    from openai import OpenAI
+
+    return OpenAI(base_url=base_url, api_key=api_key, timeout=timeout)
+
+
+@cache
+def _local_model(name: str) -> TextEmbedding:
+    with needs_extra("embeddings", "A local embedding model"):
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+    listed = {model["model"] for model in TextEmbedding.list_supported_models()}
+    if name == _LOCAL_MODEL and name not in listed:
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), dim=384)
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    try:
+        return TextEmbedding(name, HF_HUB_CACHE, int(threads) if threads.isdigit() else None)
+    except (ValueError, OSError) as error:
+        raise EmbeddingError(f"The embedding model {name!r} cannot be loaded: {error}") from error

@@ -1,0 +1,164 @@
+"""Concepts and relations in SQLite."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from sqlite3 import Connection
+
+from cuegraph.knowledge.concepts import ALIAS, ALIAS_OF, Concept, Hop, Relation, normalize_label
+from cuegraph.knowledge.facts import Facts, Origin
+from cuegraph.knowledge.sqlite.database import EACH, Database, listed
+from cuegraph.state.sources import Source
+
+_DIRECT = 0  # the origin of facts that have none
+_NUMBER = "(SELECT n FROM concepts WHERE domain = ? AND name = ? AND type = ?)"
+
+
+class SqliteGraph:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def write(self, domain: str, statements: Sequence[Facts]) -> None:
+        ids = listed(facts.origin.id(domain) for facts in statements if facts.origin)
+        with self._database.write(domain) as db:
+            retract(
+                db, [n for (n,) in db.execute(f"SELECT n FROM origins WHERE id IN {EACH}", [ids])]
+            )
+            for facts in statements:
+                origin = _mark(db, domain, facts.origin) if facts.origin else _DIRECT
+                if origin is not None and facts.concepts:
+                    _state(db, domain, facts, origin)
+
+    def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:
+        sql = "SELECT document, version FROM origins WHERE (domain, system, producer) = (?, ?, ?)"
+        return dict(self._database.read(sql, [domain, system, producer]))
+
+    def walk(self, domain: str, names: Sequence[str], hops: Sequence[Hop]) -> list[Concept]:
+        values = [domain, listed(names)]
+        for hop in hops:
+            values += [hop.relation, hop.target_type] if hop.target_type else [hop.relation]
+        sql = _walk_sql(tuple((hop.reverse, bool(hop.target_type)) for hop in hops))
+        return [
+            Concept(label, type, key=key) for label, type, key in self._database.read(sql, values)
+        ]
+
+    def concepts(self, domain: str, type: str | None) -> list[Concept]:
+        rows = self._database.read(
+            """SELECT substr(spelling, 2), type, key FROM concepts
+            WHERE domain = ? AND type = coalesce(?, type)""",
+            [domain, type],
+        )
+        return [Concept(label, type, key=key) for label, type, key in rows]
+
+    def relations(self, domain: str, around: Sequence[Concept], limit: int) -> list[Relation]:
+        rows = self._database.read(
+            """WITH chosen AS (
+                SELECT n FROM json_each(?) CROSS JOIN concepts c
+                ON domain = ? AND name = json_extract(value, '$[0]')
+                AND c.type = json_extract(value, '$[1]')
+            ), touching AS (
+                SELECT source, type, target FROM relations WHERE source IN chosen
+                UNION SELECT source, type, target FROM relations WHERE target IN chosen
+            )
+            SELECT substr(s.spelling, 2), s.type, r.type, substr(t.spelling, 2), t.type
+            FROM touching r JOIN concepts s ON s.n = source JOIN concepts t ON t.n = target
+            ORDER BY s.key, r.type, t.key LIMIT ?""",
+            [listed(_identity(domain, concept)[1:] for concept in around), domain, limit],
+        )
+        return [Relation(Concept(*row[:2]), row[2], Concept(*row[3:])) for row in rows]
+
+    def sources(self, domain: str, fact: Concept | Relation) -> list[Source]:
+        if isinstance(fact, Concept):
+            origins, values = f"mentions WHERE concept = {_NUMBER}", _identity(domain, fact)
+        else:
+            origins = f"relations WHERE source = {_NUMBER} AND type = ? AND target = {_NUMBER}"
+            values = [*_identity(domain, fact.source), fact.type, *_identity(domain, fact.target)]
+        rows = self._database.read(
+            f"""SELECT DISTINCT d.source, p.number FROM origins o
+            JOIN documents d ON d.id = o.document LEFT JOIN pages p ON p.id = o.page
+            WHERE o.n IN (SELECT origin FROM {origins})""",
+            values,
+        )
+        return [Source(*row) for row in rows]
+
+
+def retract(db: Connection, origins: Sequence[int]) -> None:
+    """Remove origins, and the facts that nothing else states."""
+    if not origins:
+        return
+    chosen, theirs = [listed(origins)], f"WHERE origin IN {EACH} AND origin > 0"
+    touched = db.execute(f"SELECT DISTINCT +concept FROM mentions {theirs}", chosen).fetchall()
+    db.execute(f"DELETE FROM relations {theirs}", chosen)
+    db.execute(f"DELETE FROM mentions {theirs}", chosen)
+    db.execute(f"DELETE FROM origins WHERE n IN {EACH}", chosen)
+    db.executemany(
+        "UPDATE concepts SET spelling = (SELECT min(spelling) FROM mentions WHERE concept = n) "
+        "WHERE n = ?",
+        touched,
+    )
+    db.executemany("DELETE FROM concepts WHERE n = ? AND spelling IS NULL", touched)
+
+
+def _identity(domain: str, concept: Concept) -> list[str]:
+    return [domain, normalize_label(concept.label), concept.type]
+
+
+def _mark(db: Connection, domain: str, origin: Origin) -> int | None:
+    """Record an origin, unless what it read has been removed in the meantime."""
+    table, held = ("pages", origin.page) if origin.page else ("documents", origin.document)
+    if held and not db.execute(f"SELECT 1 FROM {table} WHERE id = ?", [held]).fetchone():
+        return None
+    scope = [origin.id(domain), domain, origin.system]
+    return db.execute(
+        "INSERT INTO origins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        [*scope, origin.producer, origin.version, origin.document, origin.page],
+    ).lastrowid
+
+
+def _state(db: Connection, domain: str, facts: Facts, origin: int) -> None:
+    rows = [
+        (domain, normalize_label(concept.label), concept.type, key, facts.spelling(concept))
+        for key, concept in facts.concepts.items()
+    ]
+    db.executemany(
+        """INSERT INTO concepts VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT (domain, name, type)
+        DO UPDATE SET spelling = excluded.spelling WHERE excluded.spelling < spelling""",
+        rows,
+    )
+    numbers = dict(
+        db.execute(
+            f"SELECT key, n FROM concepts WHERE domain = ? AND name IN {EACH}",
+            [domain, listed(row[1] for row in rows)],
+        )
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)",
+        [(numbers[key], spelling, origin) for *_, key, spelling in rows],
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO relations VALUES (?, ?, ?, ?)",
+        (
+            (numbers[source], type, numbers[target], origin)
+            for type, pairs in facts.relations.items()
+            for source, target in pairs
+        ),
+    )
+
+
+@lru_cache
+def _walk_sql(hops: tuple[tuple[bool, bool], ...]) -> str:
+    """One set of concepts for each hop, so the work grows with the graph and not with its paths."""
+    sql = f"""WITH start(n) AS (
+        SELECT coalesce(r.target, c.n) FROM concepts c LEFT JOIN relations r
+        ON c.type = '{ALIAS}' AND r.source = c.n AND r.type = '{ALIAS_OF}'
+        WHERE domain = ? AND name IN {EACH})"""
+    previous = "start"
+    for step, (reverse, typed) in enumerate(hops, 1):
+        near, far = ("target", "source") if reverse else ("source", "target")
+        sql += (
+            f", hop{step} AS (SELECT {far} FROM relations WHERE {near} IN {previous} AND type = ?"
+        )
+        if typed:
+            sql += f" AND (SELECT type FROM concepts WHERE n = {far}) = ?"
+        sql += ")" if step % 2 else f" AND {far} NOT IN start)"
+        previous = f"hop{step}"
+    return f"{sql} SELECT substr(spelling, 2), type, key FROM concepts WHERE n IN {previous}"

@@ -1,0 +1,62 @@
+"""Finding pages in SQLite: FTS5 for terms, and a matrix in memory for vectors."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from cuegraph.knowledge.sqlite.database import EACH, Database, listed, terms_table
+from cuegraph.knowledge.store import Candidate, Query
+
+if TYPE_CHECKING:
+    from cuegraph.knowledge.sqlite.vectors import Matrix
+
+
+class SqliteIndex:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._matrices: dict[tuple[str, str], Matrix] = {}
+        self._refreshing = threading.Lock()
+
+    def dimensions(self, domain: str, model: str) -> int | None:
+        sql = "SELECT length(vector) / 4 FROM vectors WHERE domain = ? AND model = ? LIMIT 1"
+        return next((size for (size,) in self._database.read(sql, [domain, model])), None)
+
+    def frequencies(self, domain: str, terms: Sequence[str]) -> tuple[int, Mapping[str, int]]:
+        read = self._database.read
+        for (pages,) in read("SELECT pages FROM domains WHERE name = ?", [domain]):
+            sql = f"SELECT term, doc FROM {terms_table(domain)}_counts WHERE term IN {EACH}"
+            return pages, dict(read(sql, [listed(terms)]))
+        return 0, {}
+
+    def candidates(self, domain: str, query: Query) -> list[Candidate]:
+        table = terms_table(domain)
+        with self._refreshing, self._database.snapshot():
+            pages = self._matching(table, query)
+            similarities = self._similarities(domain, query, pages)
+            rows = self._database.read(
+                f"""SELECT p.n, p.id, d.source, p.number, p.heading || char(10) || p.text,
+                head, body FROM pages p CROSS JOIN documents d ON d.id = p.document
+                CROSS JOIN {table} t ON t.rowid = p.n WHERE p.n IN {EACH}""",
+                [listed({*pages, *similarities})],
+            )
+        return [Candidate._make((*row, similarities.get(n))) for n, *row in rows]
+
+    def _matching(self, table: str, query: Query) -> list[int]:
+        if not query.terms:
+            return []
+        rows = self._database.read(
+            f"SELECT rowid FROM {table} WHERE {table} MATCH ? ORDER BY bm25({table}, 3) LIMIT ?",
+            [" OR ".join(f'"{term}"' for term in query.terms), query.count],
+        )
+        return [n for (n,) in rows]
+
+    def _similarities(self, domain: str, query: Query, also: list[int]) -> dict[int, float]:
+        if query.vector is None:
+            return {}
+        from cuegraph.knowledge.sqlite.vectors import Matrix
+
+        matrix = self._matrices.setdefault((domain, query.model), Matrix(domain, query.model))
+        matrix.refresh(self._database)
+        return matrix.nearest(query.vector, query.count, also)

@@ -1,0 +1,124 @@
+"""Documents and pages in SQLite."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
+
+from cuegraph.knowledge.documents import Document, DocumentEntry, Page
+from cuegraph.knowledge.sqlite.database import EACH, Database, listed, terms_table
+from cuegraph.knowledge.sqlite.graph import retract
+from cuegraph.knowledge.terms import page_terms
+
+if TYPE_CHECKING:
+    from cuegraph.ai.embeddings import Vectors
+
+_PAGES_OF_SYSTEM = """
+    SELECT p.id, d.id FROM documents d CROSS JOIN pages p ON p.document = d.id
+    WHERE d.domain = ? AND d.system = ?
+"""
+
+
+class SqliteLibrary:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def entries(self, domain: str, limit: int | None = None) -> list[DocumentEntry]:
+        rows = self._database.read(
+            """SELECT id, system, source, fingerprint FROM documents WHERE domain = ?
+            ORDER BY source, system LIMIT ?""",
+            [domain, limit or -1],
+        )
+        return [DocumentEntry(*row) for row in rows]
+
+    def pages(self, domain: str, documents: Sequence[str]) -> list[Page]:
+        read = self._database.read
+        with self._database.snapshot():
+            rows = read(
+                f"""SELECT id, system, source, fingerprint, text FROM documents
+                WHERE id IN {EACH} AND +domain = ? ORDER BY source, system""",
+                [listed(documents), domain],
+            )
+            return [
+                Page(id, document, number, heading, text)
+                for document in (Document(*row) for row in rows)
+                for id, number, heading, text in read(
+                    "SELECT id, number, heading, text FROM pages WHERE document = ? "
+                    "ORDER BY position",
+                    [document.id],
+                )
+            ]
+
+    def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
+        # Finding the terms is the slow part, so it is done before other writers are locked out.
+        terms = {page.id: page_terms(page.heading, page.text) for d in documents for page in d}
+        heads = [pages[0].document for pages in documents]
+        with self._database.write(domain) as db:
+            kept = _clear(db, domain, [document.id for document in heads], keep=set(terms))
+            db.executemany(
+                "INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?)",
+                [(d.id, domain, d.system, d.source, d.fingerprint, d.text) for d in heads],
+            )
+            db.executemany(
+                """INSERT INTO pages (id, document, position, number, heading, text)
+                VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)
+                DO UPDATE SET position = excluded.position, number = excluded.number""",
+                [
+                    (page.id, page.document.id, position, page.number, page.heading, page.text)
+                    for pages in documents
+                    for position, page in enumerate(pages)
+                ],
+            )
+            new = db.execute(
+                f"SELECT n, id FROM pages WHERE id IN {EACH} ORDER BY n",
+                [listed(terms.keys() - kept)],
+            ).fetchall()
+            db.executemany(
+                f"INSERT INTO {terms_table(domain)} (rowid, head, body) VALUES (?, ?, ?)",
+                [(n, *terms[id]) for n, id in new],
+            )
+            db.execute("UPDATE domains SET pages = pages + ? WHERE name = ?", [len(new), domain])
+
+    def delete(self, domain: str, documents: Sequence[str]) -> None:
+        with self._database.write(domain) as db:
+            _clear(db, domain, documents, keep=set())
+            db.execute(f"DELETE FROM documents WHERE id IN {EACH}", [listed(documents)])
+
+    def unembedded(self, domain: str, system: str, model: str) -> dict[str, str]:
+        sql = f"{_PAGES_OF_SYSTEM} AND p.model IS NOT ?"
+        return dict(self._database.read(sql, [domain, system, model]))
+
+    def unextracted(self, domain: str, system: str, version: str) -> dict[str, str]:
+        sql = f"""{_PAGES_OF_SYSTEM} AND NOT EXISTS (
+            SELECT 1 FROM origins WHERE document = d.id AND page = p.id AND version = ?)"""
+        return dict(self._database.read(sql, [domain, system, version]))
+
+    def write_vectors(
+        self, domain: str, model: str, pages: Sequence[str], vectors: Vectors
+    ) -> None:
+        with self._database.write(domain) as db:
+            db.executemany(
+                """INSERT OR REPLACE INTO vectors (page, domain, model, vector)
+                SELECT n, ?, ?, ? FROM pages WHERE id = ?""",
+                [(domain, model, v.tobytes(), id) for id, v in zip(pages, vectors, strict=True)],
+            )
+            db.execute(f"UPDATE pages SET model = ? WHERE id IN {EACH}", [model, listed(pages)])
+            db.execute("UPDATE domains SET revision = revision + 1 WHERE name = ?", [domain])
+
+
+def _clear(db: Connection, domain: str, documents: Sequence[str], keep: set[str]) -> set[str]:
+    """Remove what came of these documents, but for the pages in `keep`. Returns those kept."""
+    chosen = [listed(documents)]
+    origins = db.execute(f"SELECT n, page FROM origins WHERE document IN {EACH}", chosen)
+    retract(db, [n for n, page in origins if page not in keep])
+    pages = dict(db.execute(f"SELECT id, n FROM pages WHERE document IN {EACH}", chosen))
+    gone = sorted((n,) for id, n in pages.items() if id not in keep)
+    db.executemany(f"DELETE FROM {terms_table(domain)} WHERE rowid = ?", gone)
+    db.executemany("DELETE FROM vectors WHERE page = ?", gone)
+    db.executemany("DELETE FROM pages WHERE n = ?", gone)
+    db.execute(
+        "UPDATE domains SET pages = pages - ?, revision = revision + 1 WHERE name = ?",
+        [len(gone), domain],
+    )
+    return keep & pages.keys()

@@ -1,0 +1,119 @@
+"""What a database must do to hold knowledge. Its methods block, and each write is atomic."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from cuegraph.state.errors import StorageError
+
+if TYPE_CHECKING:
+    from cuegraph.ai.embeddings import Vectors
+    from cuegraph.knowledge.concepts import Concept, Hop, Relation
+    from cuegraph.knowledge.documents import DocumentEntry, Page
+    from cuegraph.knowledge.facts import Facts
+    from cuegraph.state.sources import Source
+
+FORMAT_VERSION = 1
+
+
+def check_format(version: int, where: object) -> None:
+    if version > FORMAT_VERSION:
+        raise StorageError(
+            f"The knowledge in {where} has format {version}, from a newer cuegraph. "
+            f"This one reads format {FORMAT_VERSION}: upgrade it."
+        )
+
+
+class Candidate(NamedTuple):
+    """A page that may match a query. `similarity` is None if either of them has no vector."""
+
+    id: str
+    source: str
+    number: int | None
+    passage: str
+    heading_terms: str
+    text_terms: str
+    similarity: float | None
+
+
+class Query(NamedTuple):
+    """Asks for the `count` best pages by `terms`, and the `count` nearest to `vector`."""
+
+    terms: Sequence[str]
+    model: str
+    vector: Vectors | None
+    count: int
+
+
+class Library(Protocol):
+    """Documents and their pages."""
+
+    def entries(self, domain: str, limit: int | None = None) -> list[DocumentEntry]:
+        """In the order of their sources."""
+
+    def pages(self, domain: str, documents: Sequence[str]) -> list[Page]:
+        """In the order of their sources, then as they stand in the document."""
+
+    def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
+        """Store each document as these pages. A page that was there keeps its vector and facts."""
+
+    def delete(self, domain: str, documents: Sequence[str]) -> None:
+        """Remove documents, with every fact that has no other origin."""
+
+    def unembedded(self, domain: str, system: str, model: str) -> dict[str, str]:
+        """The document of each page that has no vector from `model`."""
+
+    def unextracted(self, domain: str, system: str, version: str) -> dict[str, str]:
+        """The document of each page that has not been read with this version of a vocabulary."""
+
+    def write_vectors(
+        self, domain: str, model: str, pages: Sequence[str], vectors: Vectors
+    ) -> None: ...
+
+
+class Index(Protocol):
+    """Finding pages."""
+
+    def dimensions(self, domain: str, model: str) -> int | None:
+        """The length of the domain's vectors from `model`, if it has any."""
+
+    def frequencies(self, domain: str, terms: Sequence[str]) -> tuple[int, Mapping[str, int]]:
+        """How many pages the domain has, and how many of them hold each term."""
+
+    def candidates(self, domain: str, query: Query) -> list[Candidate]: ...
+
+
+class Graph(Protocol):
+    """Concepts and relations. `names` are normalized labels or aliases."""
+
+    def write(self, domain: str, statements: Sequence[Facts]) -> None:
+        """Replace what each origin stated before. An origin whose page is gone is skipped."""
+
+    def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:
+        """The version at which a hook last read each document."""
+
+    def walk(self, domain: str, names: Sequence[str], hops: Sequence[Hop]) -> list[Concept]:
+        """Where the hops end, in no order. Every second hop leaves out where the walk began."""
+
+    def concepts(self, domain: str, type: str | None) -> list[Concept]: ...
+
+    def relations(self, domain: str, around: Sequence[Concept], limit: int) -> list[Relation]:
+        """The first relations that touch these concepts, by source key, type and target key."""
+
+    def sources(self, domain: str, fact: Concept | Relation) -> list[Source]: ...
+
+
+class Store(Protocol):
+    @property
+    def library(self) -> Library: ...
+
+    @property
+    def index(self) -> Index: ...
+
+    @property
+    def graph(self) -> Graph: ...
+
+    def domains(self) -> list[str]: ...
+
+    def close(self) -> None: ...
