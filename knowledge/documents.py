@@ -11,6 +11,10 @@ def derive_id(*parts: object) -> str:
     return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
 
 
+def document_id(domain: str, system: str, source: str) -> str:
+    return derive_id(domain, system, source)
+
+
 def source_of(path: str | PurePath) -> str:
     """The one spelling of a path under which its document is stored.
 

@@ -26,6 +26,10 @@ class Origin:
     def id(self, domain: str) -> str:
         return derive_id(domain, self.system, self.producer, self.document, self.page)
 
+    def replaces(self, stored_version: str) -> bool:
+        """What a hook states about no document adds up over its batches, until its next version."""
+        return bool(self.document) or stored_version != self.version
+
 
 @dataclass(slots=True)
 class Facts:

@@ -9,9 +9,10 @@ from cuegraph.knowledge.ranking import rank, weigh
 from cuegraph.knowledge.store import Query, Store
 from cuegraph.knowledge.terms import query_words
 from cuegraph.knowledge.worker import StoreWorker
+from cuegraph.state.errors import ConfigurationError
 
 if TYPE_CHECKING:
-    from cuegraph.ai.embeddings import Embeddings
+    from cuegraph.ai.embeddings import Embeddings, Vectors
 
 _CANDIDATES = 60
 
@@ -37,3 +38,13 @@ class Searcher:
             return rank(candidates, weigh(words, pages, frequencies), relevant_only)[:limit]
 
         return await self._worker.run(find)
+
+
+def check_dimensions(model: Embeddings, stored: int | None, vectors: Vectors) -> None:
+    """Catch an endpoint that now serves another model under the same name."""
+    if stored not in (None, vectors.shape[1]):
+        raise ConfigurationError(
+            f"The embedding model {model.id!r} now gives {vectors.shape[1]} numbers for a text, "
+            f"but gave {stored} for the stored pages. Serve the new model under a new name, "
+            "and ingest again."
+        )

@@ -25,7 +25,7 @@ _BREAKS = [
 _WIDE = re.compile(r"[\u3000-\u9fff\uac00-\ud7af]")
 
 
-def split(document: Document, parts: Iterable[tuple[int | None, str]]) -> list[Page]:
+def into_pages(document: Document, parts: Iterable[tuple[int | None, str]]) -> list[Page]:
     """The pages of a document whose text comes as `parts`: (printed page number, Markdown)."""
     pages: list[Page] = []
     seen: Counter[tuple[str, str]] = Counter()

@@ -99,7 +99,7 @@ class Graph(Protocol):
     def concepts(self, domain: str, type: str | None) -> list[Concept]: ...
 
     def relations(self, domain: str, around: Sequence[Concept], limit: int) -> list[Relation]:
-        """The first relations that touch these concepts, by source key, type and target key."""
+        """The first relations that touch these concepts, by the names of their ends."""
 
     def sources(self, domain: str, fact: Concept | Relation) -> list[Source]: ...
 

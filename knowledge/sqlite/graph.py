@@ -18,11 +18,12 @@ class SqliteGraph:
         self._database = database
 
     def write(self, domain: str, statements: Sequence[Facts]) -> None:
-        ids = listed(facts.origin.id(domain) for facts in statements if facts.origin)
+        origins = {facts.origin.id(domain): facts.origin for facts in statements if facts.origin}
         with self._database.write(domain) as db:
-            retract(
-                db, [n for (n,) in db.execute(f"SELECT n FROM origins WHERE id IN {EACH}", [ids])]
+            stored = db.execute(
+                f"SELECT n, id, version FROM origins WHERE id IN {EACH}", [listed(origins)]
             )
+            retract(db, [n for n, id, version in stored if origins[id].replaces(version)])
             for facts in statements:
                 origin = _mark(db, domain, facts.origin) if facts.origin else _DIRECT
                 if origin is not None and facts.concepts:
@@ -61,7 +62,7 @@ class SqliteGraph:
             )
             SELECT substr(s.spelling, 2), s.type, r.type, substr(t.spelling, 2), t.type
             FROM touching r JOIN concepts s ON s.n = source JOIN concepts t ON t.n = target
-            ORDER BY s.key, r.type, t.key LIMIT ?""",
+            ORDER BY s.name, s.type, r.type, t.name, t.type LIMIT ?""",
             [listed(_identity(domain, concept)[1:] for concept in around), domain, limit],
         )
         return [Relation(Concept(*row[:2]), row[2], Concept(*row[3:])) for row in rows]
@@ -108,10 +109,12 @@ def _mark(db: Connection, domain: str, origin: Origin) -> int | None:
     if held and not db.execute(f"SELECT 1 FROM {table} WHERE id = ?", [held]).fetchone():
         return None
     scope = [origin.id(domain), domain, origin.system]
-    return db.execute(
-        "INSERT INTO origins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+    [(number,)] = db.execute(
+        """INSERT INTO origins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT (id) DO UPDATE SET version = excluded.version RETURNING n""",
         [*scope, origin.producer, origin.version, origin.document, origin.page],
-    ).lastrowid
+    )
+    return int(number)
 
 
 def _state(db: Connection, domain: str, facts: Facts, origin: int) -> None:

@@ -1,0 +1,1 @@
+"""Benchmarks of ingestion, search and the graph."""

@@ -1,0 +1,80 @@
+"""Finding the files to ingest, and reading them as text."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from cuegraph.state.errors import InvalidInputError
+
+MAX_FILE_BYTES = 200 * 2**20
+_PLAIN = (".md", ".markdown", ".txt")
+_FORMATTED = (
+    *(".pdf", ".doc", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp"),
+    *(".csv", ".tsv", ".html", ".htm"),
+)
+
+
+def is_readable(source: str) -> bool:
+    return source.lower().endswith(_PLAIN + _FORMATTED)
+
+
+def files_under(folder: str) -> Iterator[str]:
+    """All but hidden files and office lock files. Links to folders are listed, not followed."""
+    with os.scandir(folder) as listing:
+        entries = [entry for entry in listing if not entry.name.startswith((".", "~$"))]
+    for entry in entries:
+        path = entry.path.replace(os.sep, "/")
+        if entry.is_dir(follow_symlinks=False) and os.access(path, os.R_OK | os.X_OK):
+            yield from files_under(path)
+        else:
+            yield path
+
+
+def load(source: str) -> tuple[bytes, str]:
+    """A file's bytes and their fingerprint."""
+    path = Path(source)
+    if not is_readable(source):
+        raise InvalidInputError(f"Its type is not one of {', '.join(_PLAIN + _FORMATTED)}.")
+    if printable(source) != source:
+        raise InvalidInputError("Its name is not valid Unicode. Rename it.")
+    try:
+        if not path.is_file():
+            raise InvalidInputError("It is not a regular file.")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InvalidInputError(f"It is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InvalidInputError(f"It cannot be opened: {error.strerror}.") from error
+    return data, hashlib.sha256(data).hexdigest()[:32]
+
+
+def printable(source: str) -> str:
+    return source.encode(errors="replace").decode()
+
+
+def read_parts(source: str, data: bytes) -> list[tuple[int | None, str]]:
+    """The text as (printed page number, Markdown), with Unix line ends."""
+    if source.lower().endswith(_PLAIN):
+        parts: list[tuple[int | None, str]] = [(None, _decode(data))]
+    else:
+        from cuegraph.ai.reading import read_document
+
+        parts = [(page.number, page.text) for page in read_document(data, Path(source).name)]
+    parts = [(number, "\n".join(text.splitlines()).strip()) for number, text in parts]
+    if not any(text for _, text in parts):
+        raise InvalidInputError("It holds no text.")
+    return [(number, text) for number, text in parts if text]
+
+
+def _decode(data: bytes) -> str:
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(
+            f"It is not UTF-8 or UTF-16 text (see byte {error.start:,}). Save it as UTF-8."
+        ) from error
+    if "\0" in text:
+        raise InvalidInputError("It holds binary data, not text.")
+    return text

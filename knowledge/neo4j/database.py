@@ -1,0 +1,132 @@
+"""The driver, the schema, and transactions."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from neo4j import GraphDatabase, ManagedTransaction, NotificationMinimumSeverity
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
+
+from cuegraph.knowledge.documents import derive_id
+from cuegraph.knowledge.settings import Neo4jSettings
+from cuegraph.knowledge.store import FORMAT_VERSION, check_format
+from cuegraph.state.errors import StorageError
+
+OWN_LABELS = ("KnowledgeDomain", "Document", "Page", "Concept", "Marker")
+
+_OLDEST_SERVER = (5, 26)  # the first that takes labels and relation types as parameters
+_SCHEMA = {
+    **{
+        f"cuegraph_{label}": f"CONSTRAINT {{}} FOR (n:{label}) REQUIRE n.uid IS UNIQUE"
+        for label in OWN_LABELS
+    },
+    "cuegraph_documents": "INDEX {} FOR (n:Document) ON (n.knowledge_domain)",
+    "cuegraph_vectors": "INDEX {} FOR (n:Page) ON (n.space)",
+    "cuegraph_markers": "INDEX {} FOR (n:Marker) ON (n.document)",
+}
+
+Run = Callable[..., list[Any]]
+"""Runs a query with keyword parameters in the current transaction, and returns its rows."""
+
+
+def index_label(kind: str, *scope: object) -> str:
+    """A label, and the name of the index on it. Neo4j cannot filter inside a text or vector index.
+
+    The scope is hashed, so no text of the user's ever stands in a query.
+    """
+    return f"{kind}_{derive_id(*scope)}"
+
+
+class Database:
+    def __init__(self, settings: Neo4jSettings) -> None:
+        self._name = settings.database
+        self._where = f"Neo4j at {settings.uri.rpartition('@')[2]}"
+        password = settings.password
+        with self._explained():
+            self._driver = GraphDatabase.driver(
+                settings.uri,
+                auth=(settings.username, password.get_secret_value()) if password else None,
+                connection_timeout=10,
+                telemetry_disabled=True,
+                notifications_min_severity=NotificationMinimumSeverity.OFF,
+            )
+            self.close = weakref.finalize(self, self._driver.close)
+            # Transactions retry for half a minute; a wrong address should fail at once.
+            self._driver.verify_connectivity()
+        self._check_versions()
+        self._indexes = {name for (name,) in self.read("SHOW INDEXES YIELD name")}
+
+    def read(self, query: str, /, **values: Any) -> list[Any]:
+        with (
+            self._explained(),
+            self._driver.session(database=self._name, **self._causal) as session,
+        ):
+            return session.execute_read(lambda tx: _runner(tx)(query, **values))
+
+    def write(self, domain: str, work: Callable[[Run], object]) -> None:
+        """Run `work` as the domain's only writer, so that what it reads holds until it commits."""
+
+        def locked(run: Run) -> None:
+            run(
+                """MERGE (d:KnowledgeDomain {uid: $domain})
+                ON CREATE SET d.format = $format, d.pages = 0, d.revision = 0
+                SET d.revision = d.revision + 1""",
+                domain=domain,
+                format=FORMAT_VERSION,
+            )
+            work(run)
+
+        for name, definition in _SCHEMA.items():
+            self.ensure_index(name, definition)
+        self._transact(locked)
+
+    def ensure_index(self, name: str, definition: str) -> None:
+        """Create an index unless it exists. `definition` has `{}` in place of the name."""
+        if name not in self._indexes:
+            query = "CREATE " + definition.replace("{}", f"{name} IF NOT EXISTS", 1)
+            try:
+                self._transact(lambda run: run(query))
+            except StorageError:  # IF NOT EXISTS does not cover two processes that race
+                self._transact(lambda run: run(query))
+            self.read("CALL db.awaitIndexes(300)")
+            self._indexes.add(name)
+
+    @property
+    def _causal(self) -> dict[str, Any]:
+        """In a cluster, makes a read see this process's earlier writes."""
+        return {"bookmark_manager": self._driver.execute_query_bookmark_manager}
+
+    def _transact(self, work: Callable[[Run], object]) -> None:
+        with (
+            self._explained(),
+            self._driver.session(database=self._name, **self._causal) as session,
+        ):
+            session.execute_write(lambda tx: work(_runner(tx)))
+
+    def _check_versions(self) -> None:
+        version = self.read("CALL dbms.components() YIELD versions RETURN versions[0]")[0][0]
+        if tuple(map(int, version.replace("-", ".").split(".")[:2])) < _OLDEST_SERVER:
+            raise StorageError(f"{self._where} has version {version}, but 5.26 or later is needed.")
+        [(format,)] = self.read("MATCH (d:KnowledgeDomain) RETURN max(d.format)")
+        check_format(format or 0, self._where)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except AuthError as error:
+            raise StorageError(
+                f"{self._where} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from error
+        except Neo4jError as error:
+            raise StorageError(f"{self._where} reports: {error.message}") from error
+        except (DriverError, OSError) as error:
+            reason = str(error).partition("\n")[0].rstrip(":.")
+            raise StorageError(
+                f"{self._where} cannot be used: {reason}. Check NEO4J_URI."
+            ) from error
+
+
+def _runner(transaction: ManagedTransaction) -> Run:
+    return lambda query, /, **values: transaction.run(query, values).values()

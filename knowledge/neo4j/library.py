@@ -1,0 +1,165 @@
+"""Documents and pages in Neo4j."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cuegraph.knowledge.documents import Document, DocumentEntry, Page
+from cuegraph.knowledge.neo4j.database import Database, Run, index_label
+from cuegraph.knowledge.neo4j.statements import retract
+from cuegraph.knowledge.terms import page_terms
+
+if TYPE_CHECKING:
+    from cuegraph.ai.embeddings import Vectors
+
+_PAGES_OF_SYSTEM = """
+    MATCH (d:Document {knowledge_domain: $domain, system: $system})-[:HAS_PAGE]->(p:Page)
+"""
+
+
+class Neo4jLibrary:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def entries(self, domain: str, limit: int | None = None) -> list[DocumentEntry]:
+        rows = self._database.read(
+            """MATCH (d:Document {knowledge_domain: $domain})
+            RETURN d.uid, d.system, d.source, d.fingerprint LIMIT $limit""",
+            domain=domain,
+            limit=limit or 2**31 - 1,
+        )
+        return sorted(map(DocumentEntry._make, rows), key=lambda e: (e.source, e.system))
+
+    def pages(self, domain: str, documents: Sequence[str]) -> list[Page]:
+        rows = self._database.read(
+            """UNWIND $documents AS uid MATCH (d:Document {uid: uid})
+            RETURN d.uid, d.system, d.source, d.fingerprint, d.text, COLLECT {
+                MATCH (d)-[:HAS_PAGE]->(p:Page)
+                RETURN [p.uid, p.number, p.heading, p.text] ORDER BY p.position
+            } ORDER BY d.source, d.system""",
+            documents=documents,
+        )
+        return [
+            Page(id, document, number, heading, text)
+            for document, pages in ((Document(*row[:5]), row[5]) for row in rows)
+            for id, number, heading, text in pages
+        ]
+
+    def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
+        label = index_label("Terms", domain)
+        self._database.ensure_index(
+            label,
+            f"""FULLTEXT INDEX {{}} FOR (p:{label}) ON EACH [p.heading_terms, p.text_terms]
+            OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'whitespace'}}}}""",
+        )
+        rows = [_document_row(domain, pages) for pages in documents]
+        ids = [pages[0].document.id for pages in documents]
+        keep = {page.id for pages in documents for page in pages}
+
+        def write(run: Run) -> None:
+            added = len(keep) - _clear(run, domain, ids, keep)
+            run(
+                """UNWIND $rows AS row
+                MERGE (d:Document {uid: row.uid}) SET d += row.document
+                WITH d, row UNWIND row.pages AS page
+                MERGE (p:Page {uid: page.uid}) SET p += page, p:$($label)
+                MERGE (d)-[:HAS_PAGE]->(p)""",
+                rows=rows,
+                label=label,
+            )
+            _count_pages(run, domain, added)
+
+        self._database.write(domain, write)
+
+    def delete(self, domain: str, documents: Sequence[str]) -> None:
+        def delete(run: Run) -> None:
+            _clear(run, domain, documents, keep=set())
+            run("UNWIND $ids AS uid MATCH (d:Document {uid: uid}) DETACH DELETE d", ids=documents)
+
+        self._database.write(domain, delete)
+
+    def unembedded(self, domain: str, system: str, model: str) -> dict[str, str]:
+        query = f"{_PAGES_OF_SYSTEM} WHERE coalesce(p.space, '') <> $space RETURN p.uid, d.uid"
+        space = index_label("Space", domain, model)
+        return dict(self._database.read(query, domain=domain, system=system, space=space))
+
+    def unextracted(self, domain: str, system: str, version: str) -> dict[str, str]:
+        query = (
+            f"{_PAGES_OF_SYSTEM} WHERE coalesce(p.extracted, '') <> $version RETURN p.uid, d.uid"
+        )
+        return dict(self._database.read(query, domain=domain, system=system, version=version))
+
+    def write_vectors(
+        self, domain: str, model: str, pages: Sequence[str], vectors: Vectors
+    ) -> None:
+        size = vectors.shape[1]
+        label = index_label("Vectors", domain, model, size)
+        self._database.ensure_index(
+            label,
+            f"""VECTOR INDEX {{}} FOR (p:{label}) ON p.embedding OPTIONS {{indexConfig:
+            {{`vector.dimensions`: {size}, `vector.similarity_function`: 'cosine'}}}}""",
+        )
+        self._database.write(
+            domain,
+            lambda run: run(
+                """UNWIND $rows AS row MATCH (p:Page {uid: row[0]})
+                REMOVE p:$([old IN labels(p) WHERE old STARTS WITH 'Vectors_'])
+                SET p:$($label), p.space = $space
+                WITH p, row CALL db.create.setNodeVectorProperty(p, 'embedding', row[1])""",
+                rows=list(zip(pages, vectors.tolist(), strict=True)),
+                label=label,
+                space=index_label("Space", domain, model),
+            ),
+        )
+
+
+def _document_row(domain: str, pages: Sequence[Page]) -> dict[str, object]:
+    document = pages[0].document
+    terms = (page_terms(page.heading, page.text) for page in pages)
+    return {
+        "uid": document.id,
+        "document": {
+            "name": document.name,
+            "knowledge_domain": domain,
+            "system": document.system,
+            "source": document.source,
+            "fingerprint": document.fingerprint,
+            "text": document.text,
+        },
+        "pages": [
+            {
+                "uid": page.id,
+                "heading": page.heading,
+                "text": page.text,
+                "position": position,
+                "number": page.number,
+                "heading_terms": heading_terms,
+                "text_terms": text_terms,
+            }
+            for position, (page, (heading_terms, text_terms)) in enumerate(
+                zip(pages, terms, strict=True)
+            )
+        ],
+    }
+
+
+def _clear(run: Run, domain: str, documents: Sequence[str], keep: set[str]) -> int:
+    """Remove what came of these documents, but for the pages in `keep`. Counts those kept."""
+    markers = run(
+        "UNWIND $ids AS uid MATCH (m:Marker {document: uid}) RETURN m.uid, m.page", ids=documents
+    )
+    retract(run, [marker for marker, page in markers if page not in keep])
+    pages = run(
+        "UNWIND $ids AS uid MATCH (:Document {uid: uid})-[:HAS_PAGE]->(p:Page) RETURN p.uid",
+        ids=documents,
+    )
+    if gone := [page for (page,) in pages if page not in keep]:
+        run("UNWIND $ids AS uid MATCH (p:Page {uid: uid}) DETACH DELETE p", ids=gone)
+        _count_pages(run, domain, -len(gone))
+    return len(pages) - len(gone)
+
+
+def _count_pages(run: Run, domain: str, change: int) -> None:
+    query = "MATCH (d:KnowledgeDomain {uid: $domain}) SET d.pages = d.pages + $change"
+    run(query, domain=domain, change=change)

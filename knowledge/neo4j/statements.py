@@ -1,0 +1,173 @@
+"""Writing and retracting facts in Neo4j. The caller holds the domain's lock.
+
+An origin is a `Marker`. Its page or document `MENTIONS` its concepts, and each of its relations
+lists it in `origins`. A fact that was written directly has the origin "", which is also what a
+relation without `origins` means.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from cuegraph.knowledge.concepts import Concept, normalize_label
+from cuegraph.knowledge.documents import derive_id
+from cuegraph.knowledge.facts import Facts
+from cuegraph.knowledge.neo4j.database import OWN_LABELS, Run
+
+_WITH_HOLDER = """
+    OPTIONAL MATCH (p:Page {uid: m.page}) OPTIONAL MATCH (d:Document {uid: m.document})
+    WITH *, coalesce(p, d, m) AS holder
+"""
+# Concepts travel once, and relations as positions among them.
+_EACH_PAIR = """
+    WITH COLLECT { UNWIND $nodes AS id MATCH (c) WHERE elementId(c) = id RETURN c } AS nodes
+    UNWIND range(0, size($sources) - 1) AS i
+    WITH i, nodes[$sources[i]] AS source, nodes[$targets[i]] AS target
+"""
+
+
+def concept_prefix(domain: str) -> str:
+    """A concept's uid is domain, name and type, so one index finds it by any leading part."""
+    return f"{derive_id(domain)[:16]}\t"
+
+
+def concept_uid(prefix: str, concept: Concept) -> str:
+    return f"{prefix}{normalize_label(concept.label)}\t{concept.type}"
+
+
+def state(run: Run, domain: str, statements: Sequence[Facts]) -> None:
+    marked = _mark(run, domain, statements)
+    stated = [(facts, facts.origin.id(domain) if facts.origin else "") for facts in statements]
+    stated = [(facts, origin) for facts, origin in stated if not origin or origin in marked]
+    nodes, new = _write_concepts(run, domain, [facts for facts, _ in stated])
+    mentions = [
+        (origin, [(nodes[key], facts.spelling(c)) for key, c in facts.concepts.items()])
+        for facts, origin in stated
+        if origin and facts.concepts
+    ]
+    if mentions:
+        run(
+            f"""UNWIND $rows AS row MATCH (m:Marker {{uid: row[0]}}) {_WITH_HOLDER}
+            UNWIND row[1] AS mention MATCH (c) WHERE elementId(c) = mention[0]
+            MERGE (holder)-[:MENTIONS {{origin: m.uid, spelling: mention[1]}}]->(c)""",
+            rows=mentions,
+        )
+    groups: dict[tuple[str, bool], dict[tuple[str, str], list[str]]] = defaultdict(dict)
+    for facts, origin in stated:
+        for type, pairs in facts.relations.items():
+            for pair in pairs:
+                groups[type, new.isdisjoint(pair)].setdefault(pair, []).append(origin)
+    for (type, may_exist), origins in groups.items():
+        _write_relations(run, type, origins, nodes, may_exist)
+
+
+def retract(run: Run, origins: Sequence[str]) -> None:
+    """Remove origins, and the facts that nothing else states."""
+    if not origins:
+        return
+    [(touched,)] = run(
+        f"""UNWIND $origins AS uid MATCH (m:Marker {{uid: uid}}) {_WITH_HOLDER}
+        MATCH (holder)-[mention:MENTIONS {{origin: uid}}]->(c) DELETE mention
+        RETURN collect(DISTINCT c.uid)""",
+        origins=origins,
+    )
+    run("UNWIND $origins AS uid MATCH (m:Marker {uid: uid}) DETACH DELETE m", origins=origins)
+    run(
+        """UNWIND $touched AS uid MATCH (:Concept {uid: uid})-[r]->()
+        WHERE any(origin IN r.origins WHERE origin IN $origins)
+        SET r.origins = [origin IN r.origins WHERE NOT origin IN $origins]
+        WITH r WHERE r.origins = [] DELETE r""",
+        touched=touched,
+        origins=origins,
+    )
+    run(
+        """UNWIND $touched AS uid MATCH (c:Concept {uid: uid})
+        OPTIONAL MATCH (c)<-[mention:MENTIONS]-()
+        WITH c, min(mention.spelling) AS least
+        WITH c, CASE WHEN least < c.direct THEN least ELSE coalesce(c.direct, least) END AS least
+        SET c.spelling = least, c.name = substring(least, 1)
+        WITH c WHERE least IS NULL DETACH DELETE c""",
+        touched=touched,
+    )
+
+
+def _mark(run: Run, domain: str, statements: Sequence[Facts]) -> set[str]:
+    """Replace the origins' markers, but for those whose page or document is gone."""
+    origins = {facts.origin.id(domain): facts.origin for facts in statements if facts.origin}
+    if not origins:
+        return set()
+    stored = run(
+        "UNWIND $ids AS uid MATCH (m:Marker {uid: uid}) RETURN uid, m.version", ids=[*origins]
+    )
+    retract(run, [uid for uid, version in stored if origins[uid].replaces(version)])
+    [(marked,)] = run(
+        f"""UNWIND $markers AS m {_WITH_HOLDER}
+        WHERE (p IS NOT NULL OR m.page = '') AND (d IS NOT NULL OR m.document = '')
+        MERGE (marker:Marker {{uid: m.uid}}) SET marker += m, p.extracted = m.version
+        RETURN collect(m.uid)""",
+        markers=[
+            {"uid": uid, "knowledge_domain": domain, **asdict(origin)}
+            for uid, origin in origins.items()
+        ],
+    )
+    return set(marked)
+
+
+def _write_concepts(
+    run: Run, domain: str, statements: Sequence[Facts]
+) -> tuple[dict[str, str], set[str]]:
+    """Returns each concept's element id by key, and the keys of those that are new."""
+    prefix = concept_prefix(domain)
+    least: dict[tuple[str, bool], dict[str, tuple[str, str]]] = defaultdict(dict)
+    for facts in statements:
+        for key, concept in facts.concepts.items():
+            group = least[concept.type, facts.origin is None]
+            row = (concept_uid(prefix, concept), facts.spelling(concept))
+            group[key] = min(row, group.get(key, row))
+    nodes, new = {}, set()
+    for (type, direct), group in least.items():
+        [(rows,)] = run(
+            """UNWIND $rows AS row MERGE (c:Concept {uid: row[0]})
+            WITH c, row[1] AS given, c.spelling IS NULL AS new
+            WITH c, new, CASE WHEN c.spelling < given THEN c.spelling ELSE given END AS least,
+                CASE WHEN NOT $direct OR c.direct < given THEN c.direct ELSE given END AS direct
+            SET c += {name: substring(least, 1), type: $type, spelling: least, direct: direct},
+                c:$($labels)
+            RETURN collect([elementId(c), new])""",
+            rows=list(group.values()),
+            type=type,
+            direct=direct,
+            labels=[] if type in OWN_LABELS else [type],
+        )
+        for key, (node, created) in zip(group, rows, strict=True):
+            nodes[key] = node
+            if created:
+                new.add(key)
+    return nodes, new
+
+
+def _write_relations(
+    run: Run,
+    type: str,
+    origins: dict[tuple[str, str], list[str]],
+    nodes: dict[str, str],
+    may_exist: bool,
+) -> None:
+    keys = {key for pair in origins for key in pair}
+    positions = {key: position for position, key in enumerate(keys)}
+    direct = all(stated == [""] for stated in origins.values())
+    if may_exist:
+        write = """MERGE (source)-[r:$($type)]->(target)
+        ON CREATE SET r.origins = $origins[i]
+        ON MATCH SET r.origins = [old IN coalesce(r.origins, [''])
+            WHERE NOT old IN coalesce($origins[i], [''])] + coalesce($origins[i], [''])"""
+    else:
+        write = "CREATE (source)-[:$($type) {origins: $origins[i]}]->(target)"
+    run(
+        _EACH_PAIR + write,
+        type=type,
+        nodes=[nodes[key] for key in positions],
+        sources=[positions[source] for source, _ in origins],
+        targets=[positions[target] for _, target in origins],
+        origins=[] if direct else list(origins.values()),
+    )

@@ -1,0 +1,82 @@
+"""A real Neo4j for tests and benchmarks. It is GPL, so it is fetched here and never shipped."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from cuegraph.knowledge import Neo4jSettings
+
+VERSION = "5.26.30"
+
+_POM = f"""<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>cuegraph</groupId><artifactId>neo4j-for-tests</artifactId><version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.neo4j</groupId><artifactId>neo4j</artifactId><version>{VERSION}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.neo4j</groupId><artifactId>neo4j-bolt</artifactId><version>{VERSION}</version>
+    </dependency>
+  </dependencies>
+</project>"""
+
+
+class Neo4jUnavailableError(Exception):
+    pass
+
+
+@contextmanager
+def neo4j_server(*java_options):
+    """Start an empty server on loopback, and yield its settings."""
+    if not shutil.which("java"):
+        raise Neo4jUnavailableError("Neo4j needs a JDK, 17 or later; or set NEO4J_URI")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    source = Path(__file__).with_name("Neo4jServer.java")
+    java = ["java", *java_options, "-cp", f"{_libraries()}/*", source]
+    with (
+        tempfile.TemporaryDirectory() as home,
+        subprocess.Popen(
+            [*java, home, str(port)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ) as server,
+    ):
+        try:
+            log = []
+            for line in server.stdout:
+                if line.strip() == "ready":
+                    break
+                log.append(line)
+            else:
+                raise Neo4jUnavailableError(f"Neo4j did not start: {''.join(log)[:2000]}")
+            yield Neo4jSettings(uri=f"bolt://127.0.0.1:{port}")
+        finally:
+            server.kill()
+
+
+def _libraries():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cuegraph"
+    libraries = cache / f"neo4j-{VERSION}"
+    if libraries.exists():
+        return libraries
+    if not shutil.which("mvn"):
+        raise Neo4jUnavailableError("fetching Neo4j needs Maven (mvn); or set NEO4J_URI")
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache) as work:
+        Path(work, "pom.xml").write_text(_POM)
+        command = ["mvn", "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=lib"]
+        fetch = subprocess.run(command, cwd=work, capture_output=True, text=True)
+        if fetch.returncode:
+            raise Neo4jUnavailableError(f"Maven could not fetch Neo4j: {fetch.stdout[:2000]}")
+        if not libraries.exists():
+            Path(work, "lib").rename(libraries)
+    return libraries
