@@ -1,0 +1,153 @@
+"""`Ai`: the models, roles, tool groups and services that a host offers."""
+
+import os
+import threading
+from collections.abc import Awaitable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from cuegraph.ai.connect import connect, is_local
+from cuegraph.ai.endpoint import Endpoint
+from cuegraph.ai.options import LlmOptions, ModelLike
+from cuegraph.ai.runner import PromptRunner
+from cuegraph.ai.templates import Templates
+from cuegraph.ai.toolbox import ToolLike
+from cuegraph.state import bridge
+from cuegraph.state.errors import ConfigurationError
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+T = TypeVar("T")
+_Choice: TypeAlias = "tuple[BaseChatModel | None, LlmOptions]"
+
+
+class Ai:
+    """Typed access to models. Making one does no I/O, and it works on any event loop.
+
+    `templates` is a folder of Jinja templates, or a mapping from name to source.
+    """
+
+    def __init__(
+        self,
+        model: ModelLike | None = None,
+        *,
+        roles: Mapping[str, ModelLike | Mapping[str, Any]] | None = None,
+        tool_groups: Mapping[str, Iterable[ToolLike]] | None = None,
+        services: Any = None,
+        templates: str | os.PathLike[str] | Mapping[str, str] | None = None,
+    ) -> None:
+        self.services = {} if services is None else services
+        self._roles = {name: _split(role, f"Role '{name}'") for name, role in (roles or {}).items()}
+        self._tool_groups = {name: tuple(tools) for name, tools in (tool_groups or {}).items()}
+        self._templates = Templates(templates)
+        self._endpoints: dict[tuple[Any, ...], tuple[Endpoint, object]] = {}
+        self._connecting: dict[tuple[Any, ...], threading.Lock] = {}
+        self._default: _Choice = (None, LlmOptions()) if model is None else _split(model, "model")
+        if (role := self._default[1].role) is not None:
+            chat, options = self._role(role)
+            self._default = (chat, self._default[1].over(options).replace(role=None))
+
+    @property
+    def roles(self) -> frozenset[str]:
+        return frozenset(self._roles)
+
+    @property
+    def tool_groups(self) -> frozenset[str]:
+        return frozenset(self._tool_groups)
+
+    def with_default_llm(self) -> PromptRunner:
+        return self._default_runner
+
+    def with_llm(self, model: ModelLike) -> PromptRunner:
+        """A runner for a model's name, options or LangChain object."""
+        return PromptRunner(self, *self._choose(model))
+
+    def with_role(self, role: str) -> PromptRunner:
+        return self.with_llm(LlmOptions(role=role))
+
+    @staticmethod
+    def wait(awaitable: Awaitable[T]) -> T:
+        """Get the result of a call from sync code, such as a script or a validator."""
+        return bridge.wait(awaitable)
+
+    async def aclose(self) -> None:
+        """Close idle connections now. Otherwise they close with the event loop."""
+        for endpoint, _ in list(self._endpoints.values()):
+            await endpoint.aclose()
+
+    async def __aenter__(self) -> "Ai":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    @cached_property
+    def _default_runner(self) -> PromptRunner:
+        return PromptRunner(self, *self._default)
+
+    def _choose(self, model: ModelLike) -> _Choice:
+        """The call site's values win over its role's, and those over the default's."""
+        chosen = _split(model, "with_llm")
+        role = chosen[1].role
+        return _over(chosen, _over(self._role(role), self._default) if role else self._default)
+
+    def _role(self, name: str) -> _Choice:
+        if name not in self._roles:
+            raise _unknown("role", name, self._roles, "roles")
+        return self._roles[name]
+
+    def _tool_group(self, name: str) -> tuple[ToolLike, ...]:
+        if name not in self._tool_groups:
+            raise _unknown("tool group", name, self._tool_groups, "tool_groups")
+        return self._tool_groups[name]
+
+    def _known_endpoint(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint | None:
+        known = self._endpoints.get(_address(chat, options))
+        return known[0] if known else None
+
+    async def _endpoint(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
+        if endpoint := self._known_endpoint(chat, options):
+            return endpoint
+        return await bridge.in_thread(self._connect, chat, options)
+
+    def _connect(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
+        address = _address(chat, options)
+        with self._connecting.setdefault(address, threading.Lock()):
+            if address not in self._endpoints:
+                # The chat model is kept so that its id stays its own.
+                self._endpoints[address] = (connect(chat, options), chat)
+        return self._endpoints[address][0]
+
+
+def _address(chat: "BaseChatModel | None", options: LlmOptions) -> tuple[Any, ...]:
+    return id(chat), options.model, options.base_url, options.api_key
+
+
+def _split(model: ModelLike | Mapping[str, Any], origin: str) -> _Choice:
+    if isinstance(model, LlmOptions):
+        return None, model
+    if isinstance(model, str | Mapping):
+        return None, LlmOptions._checked(model, origin)
+    if not hasattr(model, "ainvoke"):
+        raise ConfigurationError(
+            f"{origin} must be a name, LlmOptions or a LangChain chat model, "
+            f"not {type(model).__name__}."
+        )
+    return model, LlmOptions()
+
+
+def _over(choice: _Choice, base: _Choice) -> _Choice:
+    """A bare name stays with the base's provider, so nothing goes where nobody configured."""
+    chat, options = choice
+    if chat is not None:
+        return chat, options
+    elsewhere = options.base_url is not None or is_local(options.model)
+    return None if elsewhere else base[0], options.over(base[1])
+
+
+def _unknown(kind: str, name: str, known: Iterable[str], setting: str) -> ConfigurationError:
+    return ConfigurationError(
+        f"There is no {kind} '{name}' (known: {', '.join(sorted(known)) or 'none'}). "
+        f"Add it to `{setting}`."
+    )

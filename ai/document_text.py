@@ -1,0 +1,32 @@
+"""The text of a PDF or an office file."""
+
+from cuegraph.state.errors import InvalidInputError, needs_extra
+
+
+class UnreadableDocumentError(InvalidInputError):
+    """A file is empty, encrypted, corrupt, or a scan with no text."""
+
+
+async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
+    """Each page's number and text; a format without pages gives one item, numbered None."""
+    if not data:
+        raise UnreadableDocumentError(f"{name} is empty.")
+    with needs_extra("documents", f"Reading {name}"):
+        import xberg
+
+    source = xberg.ExtractInput(kind="bytes", bytes=data, filename=name.lower())
+    config = xberg.ExtractionConfig(
+        use_cache=False, disable_ocr=True, pages=xberg.PageConfig(extract_pages=True)
+    )
+    try:
+        document = (await xberg.extract(source, config)).results[0]
+    except Exception as error:
+        raise UnreadableDocumentError(f"{name} cannot be read: {error}") from error
+    pages: list[tuple[int | None, str]] = [
+        (page.page_number, page.content) for page in document.pages or () if page.content.strip()
+    ]
+    if not pages and not document.content.strip():
+        raise UnreadableDocumentError(
+            f"{name} holds no text. If it is a scan, run OCR on it first."
+        )
+    return pages or [(None, document.content)]

@@ -1,0 +1,277 @@
+"""`PromptRunner`, through which every model call goes."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
+
+from pydantic import BaseModel, Field
+
+from cuegraph.ai.attachments import AgentDocument, AgentImage, File
+from cuegraph.ai.calls import ToolCall, ToolSpec
+from cuegraph.ai.completion import Completion, Request
+from cuegraph.ai.connect import default_model, is_local
+from cuegraph.ai.endpoint import Endpoint
+from cuegraph.ai.errors import IncompleteReplyError, InvalidLlmReturnTypeError, MalformedCallError
+from cuegraph.ai.messages import (
+    Message,
+    Prompt,
+    UserMessage,
+    user,
+    with_one_system_message,
+    with_prompt,
+)
+from cuegraph.ai.options import LlmOptions, ModelLike
+from cuegraph.ai.output_type import ANSWER_TOOL, OutputType, output_type
+from cuegraph.ai.structured import StructuredCall
+from cuegraph.ai.tool_loop import ToolLoop
+from cuegraph.ai.toolbox import RunnerTool, ToolLike, as_tool, tools_of
+from cuegraph.state.bridge import in_thread, invoke
+from cuegraph.state.errors import ConfigurationError
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+    from typing_extensions import TypeForm
+
+    from cuegraph.ai.access import Ai
+
+T = TypeVar("T")
+Contributor: TypeAlias = str | Callable[[], Any]
+
+DEFAULT_CONTEXT_WINDOW = 32_768
+LOCAL_CONTEXT_WINDOW = 8_192
+
+_MAY_GIVE_UP = 'If the input does not hold what is asked for, invent nothing: make "result" null.'
+
+
+class Verdict(BaseModel):
+    holds: bool = Field(description="Whether the condition is true")
+    confidence: float = Field(ge=0, le=1, description="How sure you are, from 0 to 1")
+
+
+@dataclass(frozen=True, eq=False)
+class PromptRunner:
+    """A model with its options, context and tools. Each `with_...` returns a changed copy."""
+
+    _ai: "Ai" = field(repr=False)
+    _chat: "BaseChatModel | None" = field(repr=False)
+    options: LlmOptions
+    _contributors: tuple[Contributor, ...] = field(default=(), repr=False)
+    _messages: tuple[Message, ...] = field(default=(), repr=False)
+    _attachments: UserMessage = field(default=UserMessage(), repr=False)
+    _tools: tuple[RunnerTool, ...] = field(default=(), repr=False)
+    _generate_examples: bool | None = field(default=None, repr=False)
+
+    def with_llm(self, model: ModelLike) -> Self:
+        chat, options = self._ai._choose(model)
+        return replace(self, _chat=chat, options=options)
+
+    def with_options(self, **changes: Any) -> Self:
+        """Override fields of `LlmOptions`. To change the model or its address, use `with_llm`."""
+        if moving := changes.keys() & {"model", "role", "base_url"}:
+            raise ConfigurationError(f"Set {moving.pop()} through with_llm(LlmOptions(...)).")
+        return replace(self, options=self.options.replace(**changes))
+
+    def with_temperature(self, temperature: float) -> Self:
+        return self.with_options(temperature=temperature)
+
+    def with_max_tokens(self, max_tokens: int) -> Self:
+        return self.with_options(max_tokens=max_tokens)
+
+    def with_prompt_contributor(self, contributor: Contributor) -> Self:
+        """Add to the system message: text, or a function that gives it anew for each prompt."""
+        return replace(self, _contributors=(*self._contributors, contributor))
+
+    def with_message(self, message: Message | str) -> Self:
+        return self.with_messages([user(message) if isinstance(message, str) else message])
+
+    def with_messages(self, messages: Iterable[Message]) -> Self:
+        """Put earlier messages before the prompt."""
+        return replace(self, _messages=(*self._messages, *messages))
+
+    def with_image(self, image: AgentImage | File) -> Self:
+        return replace(self, _attachments=self._attachments.image(image))
+
+    def with_images(self, *images: AgentImage | File) -> Self:
+        return reduce(type(self).with_image, images, self)
+
+    def with_document(self, document: AgentDocument | File) -> Self:
+        return replace(self, _attachments=self._attachments.document(document))
+
+    def with_tool(self, tool: ToolLike) -> Self:
+        """Offer a function, a LangChain tool or a subagent."""
+        return self._with_tools([as_tool(tool)])
+
+    def with_tool_object(self, owner: object) -> Self:
+        """Offer the object's methods that are marked `@llm_tool`."""
+        return self._with_tools(tools_of(owner))
+
+    def with_tool_group(self, name: str) -> Self:
+        return self._with_tools(map(as_tool, self._ai._tool_group(name)))
+
+    def with_generate_examples(self, generate: bool) -> Self:
+        """Show a made-up value of the type. By default, only where no schema is enforced."""
+        return replace(self, _generate_examples=generate)
+
+    def creating(self, kind: "TypeForm[T]") -> "Creating[T]":
+        return Creating(self, output_type(kind))
+
+    def rendering(self, template: str) -> "Rendering":
+        return Rendering(self, template)
+
+    @property
+    def context_window(self) -> int:
+        """The option if set, else what is known of the model so far, else a default."""
+        endpoint = self._ai._known_endpoint(self._chat, self.options)
+        profile = getattr(self._chat, "profile", None) or {}
+        known = endpoint.context_window if endpoint else profile.get("max_input_tokens")
+        if window := self.options.context_window or known:
+            return window
+        local = self._chat is None and is_local(self.options.model or default_model())
+        return LOCAL_CONTEXT_WINDOW if local else DEFAULT_CONTEXT_WINDOW
+
+    async def generate_text(self, prompt: Prompt) -> str:
+        return await self._text(await self._request(prompt))
+
+    async def stream_text(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        """The reply in pieces. One that is cut short or refused ends in an error."""
+        pieces: asyncio.Queue[str | None] = asyncio.Queue()
+        request = replace(await self._request(prompt), on_text=pieces.put_nowait)
+        # In a task of its own, the call's timeout and span do not reach into the reader's code.
+        call = asyncio.create_task(self._text(request))
+        call.add_done_callback(lambda _: pieces.put_nowait(None))
+        try:
+            while (piece := await pieces.get()) is not None:
+                yield piece
+            call.result()
+        finally:
+            if call.cancel():
+                await asyncio.wait([call])
+            if not call.cancelled():
+                call.exception()  # a reader who left early does not want it logged
+
+    async def create_object(self, prompt: Prompt, kind: "TypeForm[T]") -> T:
+        """A valid value of any type that Pydantic validates, after one correction at most."""
+        return await self.creating(kind).from_prompt(prompt)
+
+    async def create_object_if_possible(self, prompt: Prompt, kind: "TypeForm[T]") -> T | None:
+        """None when the input does not allow the value, or the model's stays invalid."""
+        runner = self.with_prompt_contributor(_MAY_GIVE_UP)
+        try:
+            return await Creating[T](runner, output_type(kind, optional=True)).from_prompt(prompt)
+        except InvalidLlmReturnTypeError:
+            return None
+
+    async def evaluate_condition(
+        self, condition: str, context: str, threshold: float = 0.8
+    ) -> bool:
+        """True only if the model finds the condition true, with confidence of `threshold` or more."""
+        if not 0 <= threshold <= 1:
+            raise ConfigurationError(f"threshold must be between 0 and 1, not {threshold}.")
+        prompt = f"Context:\n{context}\n\nGiven that context, is this condition true?\n{condition}"
+        verdict = await self.create_object(prompt, Verdict)
+        return verdict.holds and verdict.confidence >= threshold
+
+    async def has_native_tools(self) -> bool:
+        """True until the endpoint has shown otherwise."""
+        return (await self._endpoint()).has_native_tools(self.options)
+
+    async def request_calls(self, prompt: Prompt, specs: Sequence[ToolSpec]) -> list[ToolCall]:
+        """The calls that the model wants, from one native tool call. Nothing is run or checked."""
+        endpoint = await self._endpoint()
+        completion = await endpoint.complete(await self._request(prompt, specs))
+        if completion.calls or completion.finish_reason != "length" or not completion.text:
+            completion.raise_if_unfinished()
+        for call in completion.calls:
+            if call.id in completion.malformed:
+                raise MalformedCallError(
+                    f"The model's arguments for {call.name} are not valid JSON."
+                )
+        return completion.calls
+
+    async def complete(self, prompt: Prompt, **extras: Any) -> Completion:
+        """One call, with `extras` added to its body. Judging the finish reason is up to you."""
+        endpoint = await self._endpoint()
+        return await endpoint.complete(replace(await self._request(prompt), extras=extras))
+
+    def _with_tools(self, added: Iterable[RunnerTool]) -> Self:
+        tools, names = (*self._tools, *added), {ANSWER_TOOL}
+        for tool in tools:
+            if tool.spec.name in names:
+                raise ConfigurationError(f"The tool name '{tool.spec.name}' is taken. Rename one.")
+            names.add(tool.spec.name)
+        return replace(self, _tools=tools)
+
+    async def _endpoint(self) -> Endpoint:
+        return await self._ai._endpoint(self._chat, self.options)
+
+    async def _request(self, prompt: Prompt, tools: Sequence[ToolSpec] = ()) -> Request:
+        context = [self.options.persona or ""]
+        for contributor in self._contributors:
+            text = contributor if isinstance(contributor, str) else await invoke(contributor)
+            context.append("" if text is None else str(text))
+        messages = with_prompt(self._messages, self._attachments, prompt)
+        return Request(self.options, with_one_system_message(context, messages), tools)
+
+    def _validation_context(self) -> Mapping[str, Any]:
+        return {"ai": self._ai, "services": self._ai.services}
+
+    def _tool_loop(self, endpoint: Endpoint) -> ToolLoop | None:
+        if not self._tools:
+            return None
+        return ToolLoop(endpoint, self._tools, self._validation_context(), self.context_window)
+
+    async def _text(self, request: Request) -> str:
+        endpoint = await self._endpoint()
+        loop = self._tool_loop(endpoint)
+        completion = (await loop.run(request))[1] if loop else await endpoint.complete(request)
+        completion.raise_if_unfinished()
+        if not completion.text.strip():
+            raise IncompleteReplyError(f"{endpoint.model} gave an empty reply.")
+        return completion.text
+
+    async def _create(self, prompt: Prompt, output: OutputType) -> Any:
+        endpoint = await self._endpoint()
+        call = StructuredCall(
+            endpoint, output, self._validation_context(), with_sample=self._generate_examples
+        )
+        return await call.create(await self._request(prompt), self._tool_loop(endpoint))
+
+
+@dataclass(frozen=True)
+class Creating(Generic[T]):
+    """Creates values of one type, guided by examples."""
+
+    _runner: PromptRunner
+    _output: OutputType
+
+    def with_example(self, description: str, value: T) -> Self:
+        runner = self._runner.with_prompt_contributor(
+            f"Example ({description}):\n{self._output.dump(value)}"
+        )
+        return replace(self, _runner=runner.with_generate_examples(bool(runner._generate_examples)))
+
+    async def from_prompt(self, prompt: Prompt) -> T:
+        value: T = await self._runner._create(prompt, self._output)
+        return value
+
+
+@dataclass(frozen=True)
+class Rendering:
+    """Runs the prompt that a template gives for some values."""
+
+    _runner: PromptRunner
+    _template: str
+
+    async def generate_text(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> str:
+        return await self._runner.generate_text(await self._prompt(values, more))
+
+    async def create_object(
+        self, kind: "TypeForm[T]", values: Mapping[str, Any] | None = None, /, **more: Any
+    ) -> T:
+        return await self._runner.create_object(await self._prompt(values, more), kind)
+
+    async def _prompt(self, values: Mapping[str, Any] | None, more: Mapping[str, Any]) -> str:
+        templates = self._runner._ai._templates
+        return await in_thread(templates.render, self._template, {**(values or {}), **more})

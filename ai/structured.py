@@ -1,0 +1,102 @@
+"""Asks for a typed value: by JSON Schema, by tool call or by prompt, with one correction."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic_core import to_json
+
+from cuegraph.ai.completion import Completion, Request
+from cuegraph.ai.endpoint import Endpoint, is_rejection
+from cuegraph.ai.errors import InvalidLlmReturnTypeError, ModelError, ToolsUnsupportedError
+from cuegraph.ai.messages import assistant, user
+from cuegraph.ai.options import OutputMode
+from cuegraph.ai.output_type import ANSWER_TOOL, OutputType
+from cuegraph.ai.tool_loop import ToolLoop
+
+_NEXT_MODE: dict[OutputMode, OutputMode] = {"json_schema": "tool", "tool": "prompt"}
+_BLAMES_MODE = re.compile(r"response.format|schema|grammar|structured|guided|tool|function", re.I)
+_BLAMES_THIS_SCHEMA = re.compile(
+    r"invalid schema|schema conversion|parse grammar|too (many|c)", re.I
+)
+
+
+class StructuredCall:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        output: OutputType,
+        context: Mapping[str, Any],
+        *,
+        with_sample: bool | None,
+    ) -> None:
+        self._endpoint = endpoint
+        self._output = output
+        self._context = context
+        self._with_sample = with_sample
+        self._mode = endpoint.output_mode
+
+    async def create(self, request: Request, loop: ToolLoop | None) -> Any:
+        if self._with_sample:
+            request = request.instructed(self._sample_text)
+        if loop:
+            request, completion = await loop.run(request, self._output)
+        else:
+            completion = await self._ask(request)
+        try:
+            return await self._parse(completion)
+        except InvalidLlmReturnTypeError as error:
+            violations = "".join(f"\n- {violation}" for violation in error.violations)
+            correction = f"That is not valid:{violations}\nGive the whole answer again, corrected."
+            request = request.followed_by(assistant(error.output or "(nothing)"), user(correction))
+        return await self._parse(await self._ask(request))
+
+    async def _parse(self, completion: Completion) -> Any:
+        completion.raise_if_unfinished()
+        outputs = [
+            completion.malformed.get(call.id) or to_json(call.arguments).decode()
+            for call in completion.calls
+            if call.name == ANSWER_TOOL
+        ]
+        return await self._output.parse("\n".join(outputs) or completion.text, self._context)
+
+    async def _ask(self, request: Request) -> Completion:
+        """Use the best mode that the endpoint takes, and remember it once it has worked."""
+        if chosen := request.options.structured_output:
+            return await self._endpoint.complete(self._in_mode(chosen, request))
+        is_lasting = True
+        first_mode = self._mode
+        while True:
+            try:
+                completion = await self._endpoint.complete(self._in_mode(self._mode, request))
+            except ModelError as error:
+                if self._mode == "prompt" or not _rejects_mode(error):
+                    raise
+                is_lasting = is_lasting and not _BLAMES_THIS_SCHEMA.search(str(error))
+                self._mode = _NEXT_MODE[self._mode]
+            else:
+                if is_lasting and self._mode != first_mode:
+                    self._endpoint.output_mode = self._mode
+                return completion
+
+    def _in_mode(self, mode: OutputMode, request: Request) -> Request:
+        output = self._output
+        if mode == "tool":
+            return replace(request, tools=[output.answer_tool], must_call=True)
+        if mode == "prompt":
+            request = request.instructed(output.instruction)
+            return request.instructed(self._sample_text) if self._with_sample is None else request
+        if not self._endpoint.shows_schema:
+            request = request.instructed(output.strict_instruction)
+        return replace(request, extras={"response_format": output.response_format})
+
+    @property
+    def _sample_text(self) -> str:
+        return f"An example of the form only, with placeholder values:\n{self._output.sample}"
+
+
+def _rejects_mode(error: ModelError) -> bool:
+    if isinstance(error, ToolsUnsupportedError):
+        return True
+    return is_rejection(error) and bool(_BLAMES_MODE.search(str(error)))

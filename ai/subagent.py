@@ -1,0 +1,99 @@
+"""A tool that hands a task to another LangGraph graph."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from pydantic import TypeAdapter
+
+from cuegraph.ai.calls import ToolSpec
+from cuegraph.ai.messages import Json, text_of, user
+from cuegraph.ai.toolbox import RunnerTool, checked
+from cuegraph.ai.validation import Validator
+from cuegraph.state.errors import ConfigurationError
+
+
+@dataclass(frozen=True)
+class Subagent:
+    """`Subagent.of(agent).consuming(Input)` is a tool for `with_tool`.
+
+    Each call is a fresh run, under the caller's budget and cancellation. Its text goes to the
+    calling model alone. If it stops to ask something, that model is told the question.
+    """
+
+    graph: Any
+    name: str | None = None
+    description: str | None = None
+
+    @classmethod
+    def of(
+        cls, agent: Any, *, name: str | None = None, description: str | None = None
+    ) -> "Subagent":
+        """`agent` is a compiled graph, or an `Assistant`."""
+        graph = agent if hasattr(agent, "ainvoke") else getattr(agent, "graph", None)
+        if not hasattr(graph, "ainvoke"):
+            raise ConfigurationError(
+                f"Subagent.of takes a compiled graph or an Assistant, not {type(agent).__name__}."
+            )
+        return cls(graph, name, description)
+
+    def consuming(self, kind: Any) -> RunnerTool:
+        """The tool, whose arguments are a Pydantic model, a dataclass, a TypedDict or `str`."""
+        adapter: TypeAdapter[Any] = TypeAdapter(kind)
+        validator, schema = Validator(adapter), adapter.json_schema()
+        is_object = "properties" in schema
+        if not is_object:
+            definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
+            schema = {"properties": {"request": schema}, "required": ["request"], **definitions}
+        title = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
+        name = self.name or (title if is_object else "subagent")
+        about = inspect.cleandoc(schema.pop("description", "Hand a task to another agent."))
+
+        async def run(arguments: Json, context: Mapping[str, Any]) -> Any:
+            given = arguments if is_object else arguments.get("request")
+            value = await checked(validator, given, context)
+            return _outcome(await self._run(self._input(value, adapter)))
+
+        return RunnerTool(ToolSpec(name, self.description or about, schema), run)
+
+    def _input(self, value: Any, adapter: TypeAdapter[Any]) -> Any:
+        """The graph's own input fields where they match, else one user message."""
+        channels = getattr(self.graph, "channels", {})
+        data = adapter.dump_python(value, mode="json")
+        if "messages" not in channels or (
+            isinstance(data, dict) and data.keys() <= channels.keys()
+        ):
+            return vars(value) if isinstance(data, dict) and not isinstance(value, dict) else value
+        if isinstance(data, dict):
+            given = {name: item for name, item in data.items() if item is not None}
+            lines = [f"{name}: {item}" for name, item in given.items()]
+            is_one_text = len(data) == len(given) == 1 and isinstance(*given.values(), str)
+            data = next(iter(given.values())) if is_one_text else "\n".join(lines)
+        return {"messages": [user(str(data))]}
+
+    async def _run(self, graph_input: Any) -> Any:
+        from langchain_core.runnables.config import var_child_runnable_config
+
+        # Without the caller's config, it shares neither the user's stream nor the checkpoints.
+        token = var_child_runnable_config.set(None)
+        thread = f"subagent-{uuid4().hex}"
+        try:
+            return await self.graph.ainvoke(graph_input, {"configurable": {"thread_id": thread}})
+        finally:
+            var_child_runnable_config.reset(token)
+
+
+def _outcome(state: Any) -> Any:
+    if not isinstance(state, dict):
+        return state
+    if interrupts := state.get("__interrupt__"):
+        asked = interrupts[0].value
+        question = asked.get("text", asked) if isinstance(asked, dict) else asked
+        return (
+            f"The agent stopped before finishing, to ask: {question}\n"
+            "If the user has told you, call it again with that included. Otherwise ask the user."
+        )
+    return text_of(state["messages"][-1]) if state.get("messages") else state

@@ -1,0 +1,66 @@
+"""Keeps a model's `<think>` blocks out of its reply."""
+
+import re
+
+_OPEN, _CLOSE = "<think>", "</think>"
+_LONE_CLOSE = re.compile(r"(?:^|\n)[ \t]*</think>|</think>[ \t]*\r?\n")
+
+
+class ThinkingFilter:
+    """Takes a reply piece by piece, and gives back the part that is meant for the reader."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._thought: list[str] | None = None
+        self._started = False
+        self._is_data = False
+
+    def feed(self, piece: str) -> str:
+        if self._is_data or (self._started and self._is_idle() and "<" not in piece):
+            return piece
+        rest, self._held, shown = self._held + piece, "", ""
+        while rest:
+            if self._thought is not None:
+                thought, closed, rest = self._split(rest, _CLOSE)
+                self._thought.append(thought)
+                if closed:
+                    self._thought = None
+                continue
+            if not self._started:
+                rest = rest.lstrip()
+                if rest.startswith(("{", "[", '"')):  # a tag inside JSON is somebody's text
+                    self._is_data = self._started = True
+                    return rest
+            text, opened, rest = self._split(rest, _OPEN)
+            shown += text
+            self._started = self._started or bool(text)
+            if opened:
+                self._thought = []
+        return shown
+
+    def finish(self) -> str:
+        """What was held back. A tag in mid-reply that never closes was only being mentioned."""
+        if self._thought is None:
+            return self._held
+        return _OPEN + "".join(self._thought) + self._held if self._started else ""
+
+    def _is_idle(self) -> bool:
+        return self._thought is None and not self._held
+
+    def _split(self, text: str, tag: str) -> tuple[str, str, str]:
+        """Partition at `tag`, holding back an ending that may be the start of it."""
+        before, found, after = text.partition(tag)
+        start = before.rfind("<")
+        if not found and start >= 0 and tag.startswith(before[start:]):
+            before, self._held = before[:start], before[start:]
+        return before, found, after
+
+
+def without_thinking(text: str) -> str:
+    if "think>" not in text:
+        return text
+    # Some chat templates open the block themselves, so the reply only closes it.
+    if (close := _LONE_CLOSE.search(text)) and _OPEN not in text[: close.start()]:
+        text = text[close.end() :]
+    thinking = ThinkingFilter()
+    return thinking.feed(text) + thinking.finish()
