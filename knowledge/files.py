@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from cuegraph.ai.document_text import read_document
+from cuegraph.state.bridge import wait
 from cuegraph.state.errors import InvalidInputError
 
 MAX_FILE_BYTES = 200 * 2**20
@@ -59,9 +61,7 @@ def read_parts(source: str, data: bytes) -> list[tuple[int | None, str]]:
     if source.lower().endswith(_PLAIN):
         parts: list[tuple[int | None, str]] = [(None, _decode(data))]
     else:
-        from cuegraph.ai.reading import read_document
-
-        parts = [(page.number, page.text) for page in read_document(data, Path(source).name)]
+        parts = wait(read_document(data, Path(source).name))
     parts = [(number, "\n".join(text.splitlines()).strip()) for number, text in parts]
     if not any(text for _, text in parts):
         raise InvalidInputError("It holds no text.")

@@ -30,6 +30,7 @@ class Candidate(NamedTuple):
 
     id: str
     source: str
+    position: int
     number: int | None
     passage: str
     heading_terms: str

@@ -51,7 +51,7 @@ class Neo4jIndex:
         rows = self._database.read(
             f"""CALL () {{ {" UNION ".join(searches)} }}
             MATCH (d:Document)-[:HAS_PAGE]->(node)
-            RETURN node.uid, d.source, node.number, node.heading + '\\n' + node.text,
+            RETURN node.uid, d.source, node.position, node.number, node.heading + '\\n' + node.text,
                 node.heading_terms, node.text_terms, CASE WHEN node.space = $space
                 THEN 2 * vector.similarity.cosine(node.embedding, $vector) - 1 END""",
             terms=index_label("Terms", domain),

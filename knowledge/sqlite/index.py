@@ -36,8 +36,9 @@ class SqliteIndex:
             pages = self._matching(table, query)
             similarities = self._similarities(domain, query, pages)
             rows = self._database.read(
-                f"""SELECT p.n, p.id, d.source, p.number, p.heading || char(10) || p.text,
-                head, body FROM pages p CROSS JOIN documents d ON d.id = p.document
+                f"""SELECT p.n, p.id, d.source, p.position, p.number,
+                    p.heading || char(10) || p.text, head, body
+                FROM pages p CROSS JOIN documents d ON d.id = p.document
                 CROSS JOIN {table} t ON t.rowid = p.n WHERE p.n IN {EACH}""",
                 [listed({*pages, *similarities})],
             )

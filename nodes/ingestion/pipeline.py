@@ -1,0 +1,62 @@
+"""What the ingestion nodes share."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING
+
+from langgraph.config import get_stream_writer
+
+from cuegraph.knowledge import Hook, Knowledge, Page, Vocabulary
+from cuegraph.knowledge.documents import document_id
+from cuegraph.state.ingestion import IngestionState, Progress
+
+if TYPE_CHECKING:
+    from cuegraph.ai import Ai
+    from cuegraph.tools import Plugin
+
+_DOCUMENTS_PER_LOAD = 64
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    plugins: Sequence[Plugin]
+    knowledge: Knowledge
+    ai: Ai | None
+
+    def vocabulary(self, state: IngestionState) -> Vocabulary | None:
+        declared = [plugin.vocabulary for plugin in self._of(state) if plugin.vocabulary]
+        return reduce(or_, declared) if declared else None
+
+    def hooks(self, state: IngestionState) -> list[Hook]:
+        return [hook for plugin in self._of(state) for hook in plugin.hooks]
+
+    async def pages(self, domain: str, documents: Sequence[str]) -> list[Page]:
+        return await self.knowledge.worker.run(lambda s: s.library.pages(domain, documents))
+
+    async def waves(self, domain: str, wanted: Mapping[str, str]) -> AsyncIterator[list[Page]]:
+        """The `wanted` pages, given with their documents, loaded a few documents at a time."""
+        documents = list(dict.fromkeys(wanted.values()))
+        for start in range(0, len(documents), _DOCUMENTS_PER_LOAD):
+            pages = await self.pages(domain, documents[start : start + _DOCUMENTS_PER_LOAD])
+            yield [page for page in pages if page.id in wanted]
+
+    def _of(self, state: IngestionState) -> list[Plugin]:
+        scope = (state["domain"], state["system"])
+        return [plugin for plugin in self.plugins if (plugin.domain, plugin.system) == scope]
+
+
+def in_this_run(state: IngestionState, pages: Mapping[str, str]) -> dict[str, str]:
+    """Those of the pages whose documents were asked for: no model is paid to read any others."""
+    if not pages:
+        return {}
+    sources = state["added"] + state["updated"] + state["unchanged"]
+    documents = {document_id(state["domain"], state["system"], source) for source in sources}
+    return {page: document for page, document in pages.items() if document in documents}
+
+
+def announce(progress: Progress) -> None:
+    get_stream_writer()(progress)

@@ -1,0 +1,38 @@
+"""Read the next wave of files as text."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from cuegraph.knowledge.files import load, printable, read_parts
+from cuegraph.state.bridge import in_thread
+from cuegraph.state.errors import CuegraphError
+from cuegraph.state.ingestion import FileText, IngestionState
+
+# A wave ends at whichever comes first. That bounds memory, and the wait after a cancel.
+_FILES = 256
+_BYTES = 2**21
+_SECONDS = 0.5
+
+
+async def read(state: IngestionState) -> dict[str, Any]:
+    start = state["position"]
+    wave, failed = await in_thread(_read_wave, state["queue"][start : start + _FILES])
+    return {"wave": wave, "failed": failed, "position": start + len(wave) + len(failed)}
+
+
+def _read_wave(queue: Sequence[tuple[str, bool]]) -> tuple[list[FileText], list[tuple[str, str]]]:
+    wave, failed, size = [], [], 0
+    deadline = time.monotonic() + _SECONDS
+    for source, known in queue:
+        try:
+            data, fingerprint = load(source)
+            size += len(data)
+            parts = read_parts(source, data)
+            wave.append(FileText(source=source, fingerprint=fingerprint, known=known, parts=parts))
+        except CuegraphError as error:
+            kept = " Its earlier version stays in the store." if known else ""
+            failed.append((printable(source), f"{error}{kept}"))
+        if size > _BYTES or time.monotonic() > deadline:
+            break
+    return wave, failed
