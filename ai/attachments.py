@@ -38,7 +38,7 @@ class _Attachment:
         if mime_type not in cls._TYPES.values():
             known = ", ".join(dict.fromkeys(cls._TYPES.values()))
             raise InvalidInputError(
-                f"{name or 'The data'} has the type '{mime_type}'. The {cls._KIND} types are: {known}."
+                f"{name or 'The data'} has the type '{mime_type}', which is not one of: {known}."
             )
         return cls(mime_type, bytes(data), name or f"{cls._KIND}.{cls._extension(mime_type)}")
 
@@ -68,7 +68,7 @@ class _Attachment:
         name = getattr(file, "name", None)
         if not isinstance(name, str):
             raise InvalidInputError(
-                f"This file has no name to tell its type. Use {cls.__name__}.from_bytes(name, data)."
+                f"No file name tells the type. Use {cls.__name__}.from_bytes(name, data)."
             )
         if not isinstance(file.read(0), bytes):
             raise InvalidInputError(f"{name} is open as text. Open it with mode 'rb'.")

@@ -2,13 +2,16 @@
 
 from cuegraph.state.errors import InvalidInputError, needs_extra
 
+# For other formats the reader's pages are guesses, or leave text out.
+_PAGED = (".pdf", ".pptx")
+
 
 class UnreadableDocumentError(InvalidInputError):
     """A file is empty, encrypted, corrupt, or a scan with no text."""
 
 
 async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
-    """Each page's number and text; a format without pages gives one item, numbered None."""
+    """Each page's number and Markdown. A format without pages gives one item, numbered None."""
     if not data:
         raise UnreadableDocumentError(f"{name} is empty.")
     with needs_extra("documents", f"Reading {name}"):
@@ -16,17 +19,19 @@ async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
 
     source = xberg.ExtractInput(kind="bytes", bytes=data, filename=name.lower())
     config = xberg.ExtractionConfig(
-        use_cache=False, disable_ocr=True, pages=xberg.PageConfig(extract_pages=True)
+        use_cache=False,
+        disable_ocr=True,
+        output_format="markdown",
+        escape_markdown=False,
+        pages=xberg.PageConfig(extract_pages=True) if name.lower().endswith(_PAGED) else None,
     )
     try:
         document = (await xberg.extract(source, config)).results[0]
     except Exception as error:
         raise UnreadableDocumentError(f"{name} cannot be read: {error}") from error
+    if not document.content.strip():
+        raise UnreadableDocumentError(f"{name} holds no text. If it is a scan, run OCR on it.")
     pages: list[tuple[int | None, str]] = [
         (page.page_number, page.content) for page in document.pages or () if page.content.strip()
     ]
-    if not pages and not document.content.strip():
-        raise UnreadableDocumentError(
-            f"{name} holds no text. If it is a scan, run OCR on it first."
-        )
     return pages or [(None, document.content)]

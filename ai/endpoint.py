@@ -32,7 +32,7 @@ _NO_TOOLS = re.compile(
     re.IGNORECASE,
 )
 _UNSUPPORTED = re.compile(
-    r"unsupported|not support|unrecognized|unknown|not permitted|not allowed|unexpected|extra_forbid",
+    r"unsupported|not support|unrecognized|unknown|not permitted|not allowed|unexpected",
     re.IGNORECASE,
 )
 _DISPENSABLE = ("top_k", "top_p", "temperature", "stream_options", "max_tokens", "tool_choice")

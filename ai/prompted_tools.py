@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from cuegraph.ai.calls import ToolCall, ToolSpec
 from cuegraph.ai.completion import Completion
 from cuegraph.ai.json_text import json_values
-from cuegraph.ai.messages import Json, user
+from cuegraph.ai.messages import Json, assistant, user
 from cuegraph.ai.wire_tools import real_name, wire_tool
 
 _CALLS = re.compile(r"<tool_call>(.*?)(?:</tool_call>|$)", re.DOTALL)
@@ -43,12 +43,12 @@ def read_calls(completion: Completion, specs: Sequence[ToolSpec]) -> None:
         completion.text = _CALLS.sub("", completion.text).strip()
 
 
-def results_message(calls: Sequence[ToolCall], results: Sequence[str]) -> Json:
-    lines = (
-        f"{call.name}({to_json(call.arguments).decode()}) returned: {result}"
-        for call, result in zip(calls, results, strict=True)
-    )
-    return user(
-        "<tool_response>\n" + "\n".join(lines) + "\n</tool_response>\n"
-        "Answer my request from these results. Call a tool only if something is still missing."
-    )
+def calls_message(calls: Sequence[ToolCall]) -> Json:
+    """In plain words: shown its own tags, a small model only writes them again."""
+    made = (f"{call.name} with {to_json(call.arguments).decode()}" for call in calls)
+    return assistant(f"I am calling {', and '.join(made)}.")
+
+
+def results_message(results: Sequence[str]) -> Json:
+    listed = "\n".join(f"<tool_response>{result}</tool_response>" for result in results)
+    return user(f"{listed}\nUse this to answer my request.")

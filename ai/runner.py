@@ -166,7 +166,7 @@ class PromptRunner:
     async def evaluate_condition(
         self, condition: str, context: str, threshold: float = 0.8
     ) -> bool:
-        """True only if the model finds the condition true, with confidence of `threshold` or more."""
+        """True only if the model finds it true, with a confidence of `threshold` or more."""
         if not 0 <= threshold <= 1:
             raise ConfigurationError(f"threshold must be between 0 and 1, not {threshold}.")
         prompt = f"Context:\n{context}\n\nGiven that context, is this condition true?\n{condition}"
@@ -225,7 +225,8 @@ class PromptRunner:
     async def _text(self, request: Request) -> str:
         endpoint = await self._endpoint()
         loop = self._tool_loop(endpoint)
-        completion = (await loop.run(request))[1] if loop else await endpoint.complete(request)
+        request, answer = await loop.run(request) if loop else (request, None)
+        completion = answer or await endpoint.complete(request)
         completion.raise_if_unfinished()
         if not completion.text.strip():
             raise IncompleteReplyError(f"{endpoint.model} gave an empty reply.")

@@ -152,7 +152,7 @@ def from_strict(value: Any, schema: Any, definitions: dict[str, JsonSchema]) -> 
             if item is not None or not _null_means_default(name, schema, definitions)
         }
     elif "prefixItems" in schema:
-        if _is_positions(value):
+        if isinstance(value, dict) and _is_positions(value):
             value = [value[str(place)] for place in range(len(value))]
         if isinstance(value, list) and len(value) <= len(schema["prefixItems"]):
             pairs = zip(value, schema["prefixItems"], strict=False)

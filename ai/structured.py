@@ -40,10 +40,8 @@ class StructuredCall:
     async def create(self, request: Request, loop: ToolLoop | None) -> Any:
         if self._with_sample:
             request = request.instructed(self._sample_text)
-        if loop:
-            request, completion = await loop.run(request, self._output)
-        else:
-            completion = await self._ask(request)
+        request, answer = await loop.run(request, self._output) if loop else (request, None)
+        completion = answer or await self._ask(request)
         try:
             return await self._parse(completion)
         except InvalidLlmReturnTypeError as error:

@@ -67,12 +67,7 @@ class Subagent:
             isinstance(data, dict) and data.keys() <= channels.keys()
         ):
             return vars(value) if isinstance(data, dict) and not isinstance(value, dict) else value
-        if isinstance(data, dict):
-            given = {name: item for name, item in data.items() if item is not None}
-            lines = [f"{name}: {item}" for name, item in given.items()]
-            is_one_text = len(data) == len(given) == 1 and isinstance(*given.values(), str)
-            data = next(iter(given.values())) if is_one_text else "\n".join(lines)
-        return {"messages": [user(str(data))]}
+        return {"messages": [user(_as_message(data))]}
 
     async def _run(self, graph_input: Any) -> Any:
         from langchain_core.runnables.config import var_child_runnable_config
@@ -84,6 +79,15 @@ class Subagent:
             return await self.graph.ainvoke(graph_input, {"configurable": {"thread_id": thread}})
         finally:
             var_child_runnable_config.reset(token)
+
+
+def _as_message(data: Any) -> str:
+    if not isinstance(data, dict):
+        return str(data)
+    values = list(data.values())
+    if len(values) == 1 and isinstance(values[0], str):
+        return values[0]
+    return "\n".join(f"{name}: {value}" for name, value in data.items() if value is not None)
 
 
 def _outcome(state: Any) -> Any:

@@ -12,9 +12,9 @@ from cuegraph.ai.calls import ToolCall
 from cuegraph.ai.completion import Completion, Request
 from cuegraph.ai.endpoint import Endpoint
 from cuegraph.ai.errors import ToolLoopError, ToolsUnsupportedError
-from cuegraph.ai.messages import Message, assistant, text_of
+from cuegraph.ai.messages import Message, text_of
 from cuegraph.ai.output_type import ANSWER_TOOL, OutputType
-from cuegraph.ai.prompted_tools import read_calls, results_message, tools_instruction
+from cuegraph.ai.prompted_tools import calls_message, read_calls, results_message, tools_instruction
 from cuegraph.ai.tokens import estimate_tokens
 from cuegraph.ai.toolbox import BadArgumentsError, RunnerTool
 from cuegraph.state.budget import current_budget
@@ -48,16 +48,24 @@ class ToolLoop:
 
     async def run(
         self, request: Request, output: OutputType | None = None
-    ) -> tuple[Request, Completion]:
-        """The conversation up to the model's answer, and that answer."""
+    ) -> tuple[Request, Completion | None]:
+        """The conversation so far, and the model's answer if it has given one.
+
+        A model without native tools gives none when it starts to repeat its calls, as small ones
+        do, or when the answer must be typed. The caller then asks for it without the tools.
+        """
         limit = request.options.max_tool_rounds or DEFAULT_ROUNDS
+        made: list[ToolCall] = []
         for rounds_left in range(limit, -1, -1):
             completion, is_native = await self._ask(request, output)
             completion.raise_if_unfinished()
             names = {call.name for call in completion.calls}
             if not names or (output and names == {ANSWER_TOOL}):
-                return request, completion
+                return request, None if output and not is_native else completion
+            if not is_native and all(call in made for call in completion.calls):
+                return request, None
             if rounds_left:
+                made += completion.calls
                 results = self._fitted(await self._run_all(completion), request)
                 request = request.followed_by(*_exchange(completion, results, is_native))
         raise ToolLoopError(
@@ -74,8 +82,6 @@ class ToolLoop:
             return await self._endpoint.complete(native), True
         except ToolsUnsupportedError:
             prompted = replace(request, on_text=None).instructed(tools_instruction(specs))
-        if output:
-            prompted = prompted.instructed(f"When you answer the user: {output.instruction}")
         completion = await self._endpoint.complete(prompted)
         read_calls(completion, specs)
         if request.on_text and completion.text and not completion.calls:
@@ -138,7 +144,7 @@ class ToolLoop:
 
 def _exchange(completion: Completion, results: list[str], is_native: bool) -> list[Message]:
     if not is_native:
-        return [assistant(completion.text), results_message(completion.calls, results)]
+        return [calls_message(completion.calls), results_message(results)]
     answers = (
         {"role": "tool", "tool_call_id": call.id, "content": result}
         for call, result in zip(completion.calls, results, strict=True)

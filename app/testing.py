@@ -88,9 +88,11 @@ class ScriptedModel(BaseChatModel):
     ) -> AsyncIterator[ChatGenerationChunk]:
         reply = await self._reply(messages, kwargs)
         for word in re.findall(r"\S+\s*|\s+", reply.text):
-            yield ChatGenerationChunk(message=AIMessageChunk(word))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=word))
         ending = reply.model_dump(exclude={"content", "type"})
-        yield ChatGenerationChunk(message=AIMessageChunk("", chunk_position="last", **ending))
+        yield ChatGenerationChunk(
+            message=AIMessageChunk(content="", chunk_position="last", **ending)
+        )
 
     async def _reply(self, messages: list[BaseMessage], options: dict[str, Any]) -> AIMessage:
         request = ScriptedRequest(list(messages), options.pop("tools", []), options)
