@@ -5,6 +5,7 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cache
@@ -60,6 +61,17 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
         return await function(*args, **kwargs)
     value = await in_thread(function, *args, **kwargs)
     return await value if inspect.isawaitable(value) else value
+
+
+async def to_its_end(awaitable: Awaitable[T]) -> T:
+    """Await something that must not be cut short. A cancellation takes effect after it."""
+    task = asyncio.ensure_future(awaitable)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        while not task.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([task])
 
 
 def wait(awaitable: Awaitable[T]) -> T:

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
 
+from cuegraph.state.errors import LimitExceededError
+
 
 class Limits(BaseModel):
     """What one turn may use. Going past a limit gives a refusal that names it."""
@@ -17,3 +19,11 @@ class Limits(BaseModel):
     tool_seconds: PositiveFloat = 120.0
     history_turns: NonNegativeInt = 6
     question_tries: PositiveInt = 3
+    open_requests: PositiveInt = 5
+
+    def check_message(self, message: str) -> None:
+        if len(message) > self.message_chars:
+            raise LimitExceededError(
+                f"The message has {len(message):,} characters, and the most allowed is "
+                f"{self.message_chars:,} (limits.message_chars)."
+            )

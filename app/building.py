@@ -1,0 +1,111 @@
+"""From plugins and settings to a graph."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from cuegraph.ai import Ai, LlmOptions, ModelLike
+from cuegraph.ai.embeddings import Embeddings
+from cuegraph.graphs.chat import ChatGraph, build_chat_graph
+from cuegraph.knowledge import Knowledge, Neo4jSettings
+from cuegraph.nodes.turn.setup import Setup
+from cuegraph.nodes.understanding.routing import Router
+from cuegraph.settings import Settings
+from cuegraph.state.errors import ConfigurationError
+from cuegraph.state.limits import Limits
+from cuegraph.state.phrases import LANGUAGES, Phrases
+from cuegraph.tools import Plugin
+from cuegraph.tools.documents import document_search
+from cuegraph.tools.plugin import DEFAULT, select_plugins
+from cuegraph.tools.registry import Registry
+
+Plugins = Iterable[Plugin] | Plugin | None
+
+
+class Options(TypedDict, total=False):
+    """What `Assistant` and `build_graph` take. None leaves a setting to the environment."""
+
+    model: ModelLike | None
+    roles: Mapping[str, ModelLike] | None
+    embeddings: Embeddings | str | None
+    data: str | Path | None
+    database: str | None
+    neo4j: Neo4jSettings | None
+    knowledge: Knowledge | None
+    domain: str | None
+    system: str | None
+    exclude: Iterable[Callable[..., Any] | str]
+    services: Any
+    tool_groups: Mapping[str, Any] | None
+    templates: str | Path | None
+    language: str | None
+    phrases: Phrases | None
+    locale: str | None
+    instructions: str | None
+    answer_from_memory: bool | None
+    limits: Limits | Mapping[str, float] | None
+
+
+def build_graph(plugins: Plugins = None, **options: Unpack[Options]) -> ChatGraph:
+    """The compiled chat graph, with no checkpointer: for Studio, or as a node of a host's graph."""
+    settings = settings_from(options)
+    chosen = select_plugins(plugins, settings.domain, settings.system)
+    return build_chat_graph(assemble(chosen, settings, options))
+
+
+def settings_from(options: Options) -> Settings:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise ConfigurationError(
+            f"There is no option {min(unknown)!r}. "
+            f"The options are: {', '.join(Options.__annotations__)}."
+        )
+    plain = {name: value for name, value in options.items() if name in Settings.model_fields}
+    plain.pop("roles", None)
+    for name in ("model", "embeddings"):  # these may be live objects, which are no settings
+        if not isinstance(plain.get(name), str | LlmOptions):
+            plain.pop(name, None)
+    return Settings.load(**plain)
+
+
+def assemble(plugins: list[Plugin], settings: Settings, options: Options) -> Setup:
+    """Check the plugins and put the parts together. Nothing is opened or downloaded yet."""
+    model = options.get("model") or settings.model
+    ai = Ai(
+        model,
+        roles={**settings.roles, **(options.get("roles") or {})},
+        tool_groups=options.get("tool_groups"),
+        services=options.get("services"),
+        templates=settings.templates,
+    )
+    knowledge = options.get("knowledge") or Knowledge.open(
+        settings.data,
+        neo4j=settings.neo4j,
+        embeddings=options.get("embeddings") or settings.embeddings,
+    )
+    domains = distinct(settings.domain, (plugin.domain for plugin in plugins))
+    tools = [tool for plugin in plugins for tool in plugin.tools]
+    search = document_search(domains)
+    if all(tool.name != search.name for tool in tools):  # a plugin may bring its own
+        tools.append(search)
+    registry = Registry(tools, ai=ai, exclude=options.get("exclude", ()))
+    instructions = [settings.instructions, *(plugin.instructions for plugin in plugins)]
+    return Setup(
+        registry=registry,
+        router=Router([t.spec for t in registry.offered.values()], embeddings=knowledge.embeddings),
+        ai=ai,
+        knowledge=knowledge,
+        domains=domains,
+        services=options.get("services"),
+        limits=settings.limits,
+        phrases=options.get("phrases") or LANGUAGES[settings.language],
+        locale=settings.locale,
+        instructions="\n".join(filter(None, instructions)),
+        answer_from_memory=settings.answer_from_memory,
+    )
+
+
+def distinct(chosen: str | None, declared: Iterable[str]) -> tuple[str, ...]:
+    """The assistant's domains, or its systems: the one chosen, or else those of its plugins."""
+    if chosen:
+        return (chosen,)
+    return tuple(dict.fromkeys(name for name in declared if name != DEFAULT)) or (DEFAULT,)

@@ -1,0 +1,1 @@
+"""Conversations in a database: their owners, turn order, transcripts and paused state."""

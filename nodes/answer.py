@@ -1,0 +1,76 @@
+"""The `answer` node: the reply to a finished request."""
+
+from contextlib import aclosing, closing
+
+from cuegraph.ai import ContextOverflowError, ModelError
+from cuegraph.nodes.turn.history import exchanges
+from cuegraph.nodes.turn.live import LiveTurn
+from cuegraph.nodes.turn.voice import Speaker
+from cuegraph.nodes.wording.declining import decline
+from cuegraph.nodes.wording.findings import Findings
+from cuegraph.nodes.wording.prompt import answer_prompt
+from cuegraph.nodes.wording.trimming import trim
+from cuegraph.nodes.work.tree import current_request, forgotten
+from cuegraph.state.chat import ChatState, Exchange, Update
+from cuegraph.state.errors import LimitExceededError
+
+REMEMBERED_TOKENS = 1_000  # of a turn's results, kept as support for later arguments
+
+
+async def answer(state: ChatState, turn: LiveTurn) -> Update:
+    """Verbatim parts first, then the model's words if material remains, then what went wrong."""
+    request = current_request(state, turn.setup.registry)
+    findings = Findings.of(request, turn)
+    turn.status = "failed" if turn.error else findings.status
+
+    for text in findings.verbatim:
+        turn.voice.say(text)
+    from_memory = (
+        findings.blank and turn.setup.answer_from_memory and bool(findings.message.strip())
+    )
+    if findings.material or from_memory:
+        await _generate(
+            findings, exchanges(state["messages"], turn.setup.limits.history_turns), turn
+        )
+    elif findings.blank:
+        turn.voice.say(await decline(request, turn))
+    if turn.error is None:
+        for write in findings.covered_writes:
+            write.told = True
+    turn.tell_of_writes()
+    for notice in findings.notices:
+        turn.voice.say(notice)
+    if not turn.voice.text:
+        turn.voice.say(turn.phrases.not_found)
+
+    turn.sources.update(findings.sources)
+    turn.returned += trim(findings.returned, turn.voice.text, REMEMBERED_TOKENS)
+    update = {"requests": state["requests"][:-1], "move": None, **forgotten(request, state)}
+    return update if update["requests"] else {**update, "messages": [turn.close()]}
+
+
+async def _generate(findings: Findings, history: list[Exchange], turn: LiveTurn) -> None:
+    while history and history[-1]["asking"]:  # their answers are in the material
+        history.pop()
+    try:
+        try:
+            await _stream(findings, history, turn, share=1.0)
+        except ContextOverflowError:  # tokens are only estimated, and the window may be a guess
+            await _stream(findings, history, turn, share=0.25)
+    except (ModelError, LimitExceededError) as error:
+        turn.voice.say(turn.fail(error))
+    else:
+        if turn.status == "declined":
+            turn.status = "answered"
+
+
+async def _stream(
+    findings: Findings, history: list[Exchange], turn: LiveTurn, share: float
+) -> None:
+    runner, prompt = answer_prompt(findings, history, turn, share)
+    with closing(Speaker(turn.voice)) as speaker:
+        async with aclosing(runner.stream_text(prompt)) as pieces:
+            async for piece in pieces:
+                speaker.say(piece)
+    if not speaker.text.strip():
+        raise ModelError("The model's answer was empty.")

@@ -1,0 +1,1 @@
+"""Running one tool: its context, its last checks, its subtasks and its write record."""

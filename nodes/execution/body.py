@@ -1,0 +1,68 @@
+"""Calling a tool's function, and turning what it returns into an outcome."""
+
+from typing import Any
+
+from pydantic_core import PydanticSerializationError
+
+from cuegraph.nodes.execution.session import RunEndedError, ToolSession, logger
+from cuegraph.state.bridge import invoke
+from cuegraph.state.chat import Inquiry, Outcome
+from cuegraph.state.errors import ConfigurationError
+from cuegraph.tools import Context, Result
+from cuegraph.tools.results import as_json
+
+
+async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
+    tool = session.tool
+
+    async def body(ctx: Context) -> Outcome:
+        session.announce()
+        context = {tool.signature.context: ctx} if tool.signature.context else {}
+        return _outcome(await invoke(tool.declared.function, **arguments, **context), session)
+
+    try:
+        return await session.guarded(body)
+    except RunEndedError as ended:
+        return ended.outcome
+
+
+def _outcome(returned: Any, session: ToolSession) -> Outcome:
+    result = returned if isinstance(returned, Result) else Result.context(returned)
+    if result.mode == "ask":
+        return Outcome(status="asking", inquiry=_inquiry(result, session))
+    mode, value = result.mode, _stored(result.value, session)
+    if mode == "answered" or (value is None and session.speaker.text):
+        mode, value = "answered", session.speaker.text or None
+    if value is None or (mode == "answer" and not value):
+        return Outcome(status="empty")
+    return Outcome(
+        status="ok",
+        mode=mode,
+        value=value,
+        sources=[(source.source, source.page) for source in result.sources],
+    )
+
+
+def _stored(value: Any, session: ToolSession) -> Any:
+    try:
+        return as_json(value)
+    except PydanticSerializationError as error:
+        problem = ConfigurationError(
+            f"Tool {session.tool.name!r} returned a value that is not JSON ({error}). "
+            "Return text, numbers, collections, dataclasses or Pydantic models."
+        )
+        if not session.tool.declared.writes:
+            raise problem from error
+        logger.error(problem)  # the write has happened, so it must not be reported as failed
+        return None
+
+
+def _inquiry(result: Result, session: ToolSession) -> Inquiry:
+    tool = session.tool
+    if result.field not in tool.request.fields:
+        raise ConfigurationError(
+            f"Tool {tool.name!r} asks for {result.field!r}, which is not one of its fields. "
+            f"Add the parameter `{result.field}: ... | None = None` to take the answer."
+        )
+    options = [(option.label, option.value) for option in result.options or ()]
+    return Inquiry(field=result.field, text=result.value, options=options, by_tool=True)

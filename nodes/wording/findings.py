@@ -1,0 +1,133 @@
+"""What a finished request has to say, sorted by how it reaches the user."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from cuegraph.nodes.turn.live import LiveTurn
+from cuegraph.nodes.wording.notices import as_text, describe, failure_notice, spoken
+from cuegraph.nodes.work.tree import Branch, Run
+from cuegraph.state.chat import Outcome
+from cuegraph.state.reply import Status
+from cuegraph.state.sources import Source
+from cuegraph.state.writes import Write
+
+# When a request has several kinds of ending, the first of these is its status.
+_PRECEDENCE: tuple[tuple[str, Status], ...] = (
+    ("unknown", "failed"),
+    ("content", "answered"),
+    ("failed", "failed"),
+    ("timed_out", "failed"),
+    ("gone", "failed"),
+    ("refused", "cancelled"),
+    ("dropped", "cancelled"),
+)
+
+
+@dataclass(frozen=True)
+class Material:
+    label: str
+    value: Any
+    guaranteed: bool
+
+
+@dataclass
+class Findings:
+    turn: LiveTurn
+    message: str
+    verbatim: list[str] = field(default_factory=list)
+    material: list[Material] = field(default_factory=list)
+    notices: dict[str, None] = field(default_factory=dict)
+    sources: dict[Source, None] = field(default_factory=dict)
+    answered_by: list[str] = field(default_factory=list)  # requests that need no words
+    returned: list[Any] = field(default_factory=list)
+    covered_writes: list[Write] = field(default_factory=list)  # a generated answer tells of them
+    endings: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, request: Branch, turn: LiveTurn) -> Self:
+        findings = cls(turn, request.task["prompt"])
+        for branch in request.walk():
+            findings._note_task(branch)
+        runs = list(request.all_runs())
+        shown = [run for run in runs if run.status == "ok" and _is_shown(run, request)]
+        for run in runs:
+            findings._note_run(run)
+        # Background alone is no answer to a request that failed or was called off.
+        if findings.endings and all(run.call and run.call["role"] == "always" for run in shown):
+            shown = []
+        for run in shown:
+            findings._show(run)
+        return findings
+
+    @property
+    def status(self) -> Status:
+        return next((status for kind, status in _PRECEDENCE if kind in self.endings), "declined")
+
+    @property
+    def blank(self) -> bool:
+        """Whether nothing was found, and nothing went wrong."""
+        return not self.endings
+
+    def _note_task(self, branch: Branch) -> None:
+        task, phrases = branch.task, self.turn.phrases
+        if task["status"] == "failed" and task["ancestors"]:
+            outcome = Outcome(status="failed", reason=task.get("reason", ""))
+            self._note("failed", failure_notice(f"“{task['prompt']}”", outcome, phrases))
+        elif reason := task.get("reason"):
+            self._note("failed", reason)
+        for tool in branch.gone:
+            self._note("gone", phrases.gone.format(tool=spoken(tool)))
+        for call in task["calls"]:
+            if ending := call.get("ended"):
+                self._note(ending, getattr(phrases, ending).format(tool=spoken(call["tool"])))
+
+    def _note_run(self, run: Run) -> None:
+        if run.outcome is None or run.status == "asking":
+            return
+        if run.tool.declared.writes and run.status in ("ok", "empty"):
+            self.endings.add("content")
+        elif run.status in ("ok", "empty") or (run.status == "skipped" and not run.call):
+            return
+        elif run.status == "unknown" or run.key in self.turn.journal.writes:
+            self.endings.add(run.outcome["status"])  # the write's own notice tells of it
+        else:
+            self._note(
+                run.outcome["status"], failure_notice(run.tool.name, run.outcome, self.turn.phrases)
+            )
+
+    def _note(self, ending: str, notice: str) -> None:
+        self.endings.add(ending)
+        self.notices[notice] = None
+
+    def _show(self, run: Run) -> None:
+        assert run.outcome is not None
+        self.endings.add("content")
+        mode, label = run.outcome["mode"], describe(run.tool.name, run.arguments)
+        write = self.turn.journal.writes.get(run.key)
+        if mode in ("context", "guaranteed"):
+            material = Material(label, run.value, mode == "guaranteed")
+            if material not in self.material:
+                self.material.append(material)
+            self.covered_writes += filter(None, [write])
+        else:
+            self.answered_by.append(label)
+            told = run.tool.declared.writes and (write is None or write.told)
+            if mode == "answer" and not told:
+                self.verbatim.append(as_text(run.value))
+            if write:
+                write.told = True
+        self.returned.append(run.value)
+        below = [below for child in run.subtasks or () for below in child.all_runs()]
+        for behind in (run, *run.lineage(), *below):
+            sources = behind.outcome.get("sources", ()) if behind.outcome else ()
+            self.sources.update({Source(*source): None for source in sources})
+        if run.branch.task["ancestors"] == []:  # a parent reports its subtasks' writes
+            journal = self.turn.journal.writes
+            done = [b for b in below if b.status in ("ok", "empty") and b.key in journal]
+            self.covered_writes += [journal[b.key] for b in done]
+
+
+def _is_shown(run: Run, request: Branch) -> bool:
+    """A result that only another tool asked for stays private, unless it is guaranteed."""
+    guaranteed = run.outcome is not None and run.outcome["mode"] == "guaranteed"
+    return bool(run.places) and (guaranteed or (run.branch is request and run.call is not None))

@@ -1,0 +1,63 @@
+"""Cutting a large result down to the parts that bear on a message."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from cuegraph.ai import estimate_tokens
+from cuegraph.nodes.wording.notices import as_text
+
+PART_CHARS = 600
+STEM_CHARS = 6
+
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+_PASSAGE = re.compile(
+    rf"[^\n]{{1,{PART_CHARS}}}(?:$|(?<=[.!?。])|(?=\s))|[^\n]{{1,{PART_CHARS}}}", re.M
+)
+
+
+def as_lines(value: Any) -> str:
+    """A result as the model reads it. A list has an item on each line."""
+    return "\n".join(map(as_text, value)) if isinstance(value, list) and value else as_text(value)
+
+
+def trim(value: Any, message: str, tokens: int) -> str:
+    """The value within `tokens`: the parts with the message's rarest words, in their own order."""
+    whole = as_lines(value)
+    if len(whole) <= 8 * tokens and estimate_tokens(whole) <= tokens:
+        return whole
+    parts = list(_parts(value, ""))
+    wanted = _stems(message)
+    matches = [_stems(part) & wanted for part in parts]
+    counts = Counter(stem for stems in matches for stem in stems)
+    weight = {stem: math.log(len(parts) / count) for stem, count in counts.items()}
+    kept = []
+    for index in sorted(range(len(parts)), key=lambda i: -sum(map(weight.__getitem__, matches[i]))):
+        tokens -= estimate_tokens(parts[index]) + 1
+        if tokens < 0:
+            break
+        kept.append(index)
+    return "\n".join(parts[index] for index in sorted(kept))
+
+
+def _parts(value: Any, path: str) -> Iterator[str]:
+    """Pieces that make sense alone: a record stays whole, and says where it came from."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _parts(item, path)
+    elif isinstance(value, str):
+        yield from (path + passage for passage in _PASSAGE.findall(value))
+    elif len(text := as_text(value)) <= PART_CHARS or not isinstance(value, dict):
+        yield path + text
+    else:
+        short = {k: v for k, v in value.items() if isinstance(v, str | int) and len(str(v)) < 60}
+        identity = "".join(f"{key}={item} " for key, item in list(short.items())[:2])
+        is_record = len(value) <= 50  # a larger dict is a table, and its entries stand alone
+        for key, item in value.items():
+            yield from _parts(item, f"{path}{identity if is_record else ''}{key}: ")
+
+
+def _stems(text: str) -> set[str]:
+    return {w[:STEM_CHARS] if w.isalpha() else w for w in _WORD.findall(text.casefold())}

@@ -1,0 +1,88 @@
+"""Questions for a tool's fields."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from cuegraph.ai.calls import JsonSchema
+from cuegraph.state.chat import Inquiry, PendingQuestion
+from cuegraph.state.phrases import Phrases
+from cuegraph.state.questions import Option, Question
+from cuegraph.tools.fields import Field
+from cuegraph.tools.linking import LinkedTool
+
+
+def is_open(field: Field, arguments: Mapping[str, Any], unclear: Collection[str]) -> bool:
+    return field.name in unclear or (field.required and field.name not in arguments)
+
+
+def first_open_field(
+    tool: LinkedTool, arguments: Mapping[str, Any], unclear: Collection[str]
+) -> Field | None:
+    """The next field to ask for, unless the tool's node must first work out some options."""
+    for field in tool.request.fields.values():
+        wanted = is_open(field, arguments, unclear)
+        if field.limits_options and (wanted or field.name in arguments):
+            return None
+        if wanted:
+            return field
+    return None
+
+
+def field_inquiry(
+    field: Field, phrases: Phrases, reason: str = "", options: Iterable[Option] = ()
+) -> Inquiry:
+    if field.ask:
+        question = field.ask.text
+    elif description := field.schema.get("description"):
+        question = phrases.ask_described.format(field=field.label, description=description)
+    else:
+        question = phrases.ask.format(field=field.label)
+    hint = "" if field.required else phrases.optional.format(skip=phrases.skip)
+    return Inquiry(
+        field=field.name,
+        text=" ".join(filter(None, [reason, question, hint])),
+        options=[(option.label, option.value) for option in options],
+    )
+
+
+def options_of(inquiry: Inquiry, schema: JsonSchema, phrases: Phrases) -> list[Option]:
+    """The inquiry's own options, or else those of the field's type."""
+    if inquiry["options"]:
+        return [Option(*option) for option in inquiry["options"]]
+    if is_boolean(schema):
+        return [Option(phrases.yes, True), Option(phrases.no, False)]
+    members = _members(schema)
+    if not all("enum" in member or "const" in member for member in members):
+        return []
+    values = [value for m in members for value in m.get("enum", [m.get("const")])]
+    return [Option(str(value), value) for value in values if value is not None]
+
+
+def answer_schema(inquiry: Inquiry, tool: LinkedTool) -> JsonSchema:
+    """The type of the answer, described by the question too, which may name a unit."""
+    if inquiry["field"] is None:
+        return {"type": "boolean"}
+    field = tool.request.fields[inquiry["field"]]
+    schema = {"title": field.label, "description": inquiry["text"], **field.schema}
+    return {**schema, "$defs": field.definitions} if field.definitions else schema
+
+
+def as_question(pending: PendingQuestion) -> Question:
+    field = pending["inquiry"]["field"]
+    return Question(pending["id"], pending["text"], pending["tool"], field, pending["options"])
+
+
+def is_boolean(schema: JsonSchema) -> bool:
+    return [member.get("type") for member in _members(schema)] == ["boolean"]
+
+
+def match_option(value: Any, options: Iterable[Option]) -> Option | None:
+    """The option that has this value or, failing that, this label."""
+    options, wanted = list(options), str(value).casefold()
+    by_value = (option for option in options if option.value == value)
+    by_label = (option for option in options if option.label.casefold() == wanted)
+    return next(by_value, None) or next(by_label, None)
+
+
+def _members(schema: JsonSchema) -> list[JsonSchema]:
+    return [member for member in schema.get("anyOf", [schema]) if member.get("type") != "null"]

@@ -1,0 +1,178 @@
+"""A request as a tree of tasks and runs, derived from state and today's tools.
+
+A run is keyed by its task, tool and arguments. So equal requests share one run, a finished run is
+never repeated, and a corrected value leaves behind whatever rested on the old one.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any
+
+from cuegraph.state.chat import Call, ChatState, Outcome, Task, Update
+from cuegraph.tools.linking import LinkedTool
+from cuegraph.tools.registry import Registry
+
+
+def digest(*parts: Any) -> str:
+    return blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=16).hexdigest()
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a run comes from: a call, and what the run's fields are named in it."""
+
+    index: int
+    call: Call
+    names: Mapping[str, str]
+
+
+@dataclass(eq=False)
+class Run:
+    key: str
+    branch: "Branch"
+    tool: LinkedTool
+    arguments: dict[str, Any]
+    needs: dict[str, "Run"]
+    outcome: Outcome | None
+    places: list[Place] = field(default_factory=list)  # those whose calls have not ended
+    call: Call | None = None  # set when it was asked for itself, not only as a dependency
+    subtasks: list["Branch"] | None = None  # None until it has been decomposed
+
+    @property
+    def split_key(self) -> str:
+        """Its subtasks' key. They rest only on the parameters that its decomposer takes."""
+        taken = self.tool.decomposer_takes
+        whole_request = self.tool.request.parameter in taken
+        own = {
+            k: v for k, v in self.tool.own(self.arguments).items() if whole_request or k in taken
+        }
+        needs = {name: run.key for name, run in self.needs.items() if name in taken}
+        return digest(self.branch.id, self.tool.name, own, needs)
+
+    @property
+    def unclear(self) -> dict[str, str]:
+        """Its fields that must be asked about, with the reason."""
+        return {
+            name: place.call["unclear"][place.names[name]]
+            for place in self.places
+            if place.call.get("unclear")
+            for name in self.tool.request.fields
+            if place.names[name] in place.call["unclear"]
+        }
+
+    @property
+    def status(self) -> str | None:
+        return self.outcome["status"] if self.outcome else None
+
+    @property
+    def value(self) -> Any:
+        return self.outcome.get("value") if self.outcome else None
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in (None, "asking") and not self.unclear
+
+    @property
+    def blocker(self) -> "Run | None":
+        """The dependency whose end means that this run is skipped."""
+        for link in self.tool.links:
+            needed = self.needs[link.dependency.parameter]
+            if needed.status != "ok" and not (
+                needed.status == "empty" and link.dependency.optional
+            ):
+                return needed
+        return None
+
+    def lineage(self) -> Iterator["Run"]:
+        """Its dependencies, at any depth."""
+        for needed in self.needs.values():
+            yield needed
+            yield from needed.lineage()
+
+
+class Branch:
+    """A task with its runs, lowest priority first."""
+
+    def __init__(
+        self,
+        task_id: str,
+        tasks: Mapping[str, Task],
+        outcomes: Mapping[str, Outcome],
+        registry: Registry,
+    ) -> None:
+        self.id = task_id
+        self.task = tasks[task_id]
+        self._outcomes = outcomes
+        self._runs: dict[str, Run] = {}
+        self.called: dict[int, Run] = {}
+        self.gone: list[str] = []  # called tools that a deploy has removed since
+        for index, call in enumerate(self.task["calls"]):
+            if (tool := registry.tools.get(call["tool"])) is None:
+                self.gone.append(call["tool"])
+                continue
+            arguments = {k: v for k, v in call["arguments"].items() if k in tool.call_fields}
+            place = Place(index, call, {name: name for name in tool.call_fields})
+            run = self.called[index] = self._expand(tool, arguments, place)
+            if "ended" not in call:
+                run.call = run.call or call
+        self.runs = sorted(self._runs.values(), key=lambda run: run.tool.priority)
+        for run in self.runs:
+            if run.tool.declared.decomposer and (split := outcomes.get(run.split_key)):
+                run.subtasks = [Branch(id_, tasks, outcomes, registry) for id_ in split["subtasks"]]
+
+    def _expand(self, tool: LinkedTool, arguments: dict[str, Any], place: Place) -> Run:
+        needs = {}
+        for link in tool.links:
+            names = {name: place.names[to] for name, to in link.names.items()}
+            needs[link.dependency.parameter] = self._expand(
+                link.tool, link.arguments(arguments), Place(place.index, place.call, names)
+            )
+        key = digest(self.id, tool.name, arguments)
+        if key not in self._runs:
+            self._runs[key] = Run(key, self, tool, arguments, needs, self._outcomes.get(key))
+        run = self._runs[key]
+        if "ended" not in place.call:
+            run.places.append(place)
+        return run
+
+    @property
+    def results(self) -> list[Run]:
+        """The runs that were asked for and gave a value."""
+        called = dict.fromkeys(self.called.values())
+        return [run for run in called if run.call and run.status == "ok"]
+
+    @property
+    def children(self) -> list["Branch"]:
+        return [child for run in self.runs for child in run.subtasks or ()]
+
+    def walk(self) -> Iterator["Branch"]:
+        """This branch and all below it."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def all_runs(self) -> Iterator[Run]:
+        """Every run, each after all those whose results it could have read."""
+        for run in self.runs:
+            for child in run.subtasks or ():
+                yield from child.all_runs()
+            yield run
+
+
+def current_request(state: ChatState, registry: Registry) -> Branch:
+    return Branch(state["requests"][-1], state["tasks"], state["outcomes"], registry)
+
+
+def forgotten(request: Branch, state: ChatState) -> Update:
+    """The update that removes a request's tasks and outcomes from state."""
+    if state["requests"] == [request.id]:
+        return {
+            "tasks": dict.fromkeys(state["tasks"]),
+            "outcomes": dict.fromkeys(state["outcomes"]),
+        }
+    return {
+        "tasks": dict.fromkeys(branch.id for branch in request.walk()),
+        "outcomes": dict.fromkeys(k for r in request.all_runs() for k in (r.key, r.split_key)),
+    }

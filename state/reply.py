@@ -1,0 +1,33 @@
+"""What a turn gives back."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cuegraph.state.budget import Usage
+from cuegraph.state.questions import Question
+from cuegraph.state.sources import Source
+from cuegraph.state.steps import Step
+
+Status = Literal["answered", "asking", "declined", "cancelled", "failed"]
+
+
+class Reply(BaseModel):
+    """The assistant's side of one turn.
+
+    `text` is for the user. `error` is for the developer: why the model or a limit failed the turn.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    thread: str
+    status: Status
+    text: str
+    question: Question | None = None
+    sources: list[Source] = Field(default_factory=list)
+    steps: list[Step] = Field(default_factory=list)
+    usage: Usage = Field(default_factory=Usage)
+    error: str | None = None
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,21 @@
+"""The record of one tool run."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+StepOutcome = Literal[
+    "ok", "empty", "asking", "skipped", "failed", "timed_out", "unknown", "cancelled"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A tool run. `started` counts seconds from the start of the turn."""
+
+    tool: str
+    arguments: dict[str, Any]
+    outcome: StepOutcome
+    priority: int
+    started: float
+    seconds: float
+    reason: str | None = None

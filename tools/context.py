@@ -1,0 +1,62 @@
+"""What a running tool can reach."""
+
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from cuegraph.ai import Ai
+from cuegraph.knowledge import Knowledge
+from cuegraph.state.bridge import wait
+from cuegraph.state.budget import Budget
+from cuegraph.tools.prior import Prior
+from cuegraph.tools.results import SubtaskOutcome
+
+T = TypeVar("T")
+
+
+class Outlet(Protocol):
+    """Where a tool's own words go."""
+
+    def emit(self, text: str) -> None: ...
+    def segment_break(self) -> None: ...
+    def progress(self, status: str) -> None: ...
+
+
+@dataclass(kw_only=True, repr=False)
+class Context:
+    """Annotate a tool's parameter with this class to get it. The model never sees it."""
+
+    message: str  # the user's request, or the subtask's prompt
+    earlier_messages: Sequence[str]  # what the user said before, oldest first
+    user: str | None
+    services: Any
+    domain: str
+    system: str
+    ai: Ai
+    knowledge: Knowledge
+    prior: Prior
+    subtasks: Sequence[SubtaskOutcome]
+    idempotency_key: str  # the same for every attempt at this run
+    _budget: Budget = field(repr=False)
+    _outlet: Outlet = field(repr=False)
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the turn was cancelled or this run timed out. A long tool should then return."""
+        return self._budget.cancelled
+
+    def emit(self, text: str) -> None:
+        """Stream the next piece of this tool's own answer."""
+        self._outlet.emit(str(text))
+
+    def segment_break(self) -> None:
+        """Start a new paragraph in the streamed answer."""
+        self._outlet.segment_break()
+
+    def progress(self, status: str) -> None:
+        """Tell the user what the tool is doing. This is no part of the answer."""
+        self._outlet.progress(str(status))
+
+    def wait(self, awaitable: Awaitable[T]) -> T:
+        """In a sync tool, get the result of an async call."""
+        return wait(awaitable)

@@ -1,0 +1,131 @@
+"""Links a tool to its dependencies, whose fields become part of its own call."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cuegraph.ai.calls import ToolSpec
+from cuegraph.state.errors import ConfigurationError
+from cuegraph.tools.fields import Field, object_schema
+from cuegraph.tools.signature import Dependency, Signature, parameter_names
+from cuegraph.tools.tool import Tool
+
+# Where a field was declared. Two paths to one declaration, as in a diamond, are one field.
+Origin = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Link:
+    """A dependency, and what each of its call's fields is named in the dependant's call."""
+
+    dependency: Dependency
+    tool: "LinkedTool"
+    names: Mapping[str, str]
+
+    def arguments(self, of_dependant: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: of_dependant[to] for name, to in self.names.items() if to in of_dependant}
+
+
+class LinkedTool:
+    """A tool that is ready to run: its priority is settled and its dependencies are found."""
+
+    def __init__(
+        self, declared: Tool[..., Any], signature: Signature, needed: Sequence["LinkedTool"]
+    ) -> None:
+        self.declared = declared
+        self.name = declared.name
+        self.signature = signature
+        self.request = signature.request
+        self.priority = _priority(declared, needed)
+        self.needs: frozenset[str] = frozenset(n for t in needed for n in (t.name, *t.needs))
+        self.call_fields: dict[str, Field] = {}  # the dependencies' fields, then its own
+        self.origins: dict[str, Origin] = {}
+        self.links = self._link(needed)
+        for name, field in self.request.fields.items():
+            self.call_fields[name], self.origins[name] = field, (self.name, name)
+        self.decomposer_takes = parameter_names(declared.decomposer) if declared.decomposer else []
+        self.helpers_take = self._helper_parameters()
+        # Whether a call that the router did not choose still takes a model to fill in.
+        self.needs_arguments = not all(field.is_query for field in self.call_fields.values())
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        """The tool as the router sees it."""
+        declared = self.declared
+        description = " ".join(filter(None, [declared.description, *self.instructions]))
+        schema = object_schema(self.call_fields)
+        return ToolSpec(self.name, description, schema, tuple(declared.examples))
+
+    @cached_property
+    def instructions(self) -> list[str]:
+        inherited = [text for link in self.links for text in link.tool.instructions]
+        return list(dict.fromkeys(filter(None, [*inherited, self.declared.instruction])))
+
+    def own(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """A call's arguments, less those that are for the dependencies."""
+        return {name: arguments[name] for name in self.request.fields if name in arguments}
+
+    def _link(self, needed: Sequence["LinkedTool"]) -> list[Link]:
+        pairs = list(zip(self.signature.dependencies, needed, strict=True))
+        times = Counter(needed)
+
+        def origin_of(dependency: Dependency, tool: LinkedTool, name: str) -> Origin:
+            twice = (self.name, dependency.parameter) if times[tool] > 1 else ()
+            return (*twice, *tool.origins[name])
+
+        distinct = {origin_of(d, t, name): name for d, t in pairs for name in t.call_fields}
+        taken = Counter([*distinct.values(), *self.request.fields])
+        named: dict[Origin, str] = {}
+        links = []
+        for dependency, tool in pairs:
+            names = {}
+            for name, field in tool.call_fields.items():
+                origin = origin_of(dependency, tool, name)
+                if origin not in named:
+                    named[origin] = unique = self._unique(name, dependency.parameter, taken)
+                    self.call_fields[unique], self.origins[unique] = field, origin
+                names[name] = named[origin]
+            links.append(Link(dependency, tool, names))
+        return links
+
+    def _unique(self, name: str, parameter: str, taken: Counter[str]) -> str:
+        unique = name if taken[name] <= 1 else f"{parameter}_{name}"
+        while unique in self.call_fields or unique in self.request.fields:
+            unique = f"{parameter}_{unique}"
+        return unique
+
+    def _helper_parameters(self) -> set[str]:
+        """The names that its decomposer and its options functions take."""
+        names: set[str] = set()
+        asks = [field.ask for field in self.request.fields.values() if field.ask]
+        for helper in (self.declared.decomposer, *(ask.options for ask in asks)):
+            if not callable(helper) or isinstance(helper, type):
+                continue
+            names.update(parameter_names(helper))
+            if unknown := names - self.signature.names:
+                raise ConfigurationError(
+                    f"{getattr(helper, '__name__', helper)} takes {min(unknown)!r}, which tool "
+                    f"{self.name!r} does not have. It may take: "
+                    f"{', '.join(sorted(self.signature.names))}."
+                )
+        return names
+
+
+def _priority(tool: Tool[..., Any], needed: Sequence[LinkedTool]) -> int:
+    for dependency in needed:
+        if dependency.declared.writes:
+            raise ConfigurationError(
+                f"Tool {tool.name!r} needs {dependency.name!r}, which writes. A write must be "
+                "asked for, so move what is needed into a tool that only reads."
+            )
+        if tool.priority is not None and tool.priority <= dependency.priority:
+            raise ConfigurationError(
+                f"Tool {tool.name!r} (priority {tool.priority}) needs {dependency.name!r} "
+                f"(priority {dependency.priority}), which does not run earlier. "
+                f"Give {tool.name!r} a higher priority, or none."
+            )
+    if tool.priority is not None:
+        return tool.priority
+    return max((dependency.priority + 1 for dependency in needed), default=0)

@@ -1,0 +1,52 @@
+"""What a tool's parameters can be `Annotated` with."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from pydantic import GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+Choices = Iterable[Any] | Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Ask:
+    """The question that asks for this field when the user has not given it.
+
+    `options` limits the answer to some values, or to a mapping of labels to values. A function
+    computes them from any of the tool's `Needs` results, earlier fields and context.
+    """
+
+    text: str
+    options: Choices | Callable[..., Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Needs:
+    """This parameter is the result of another tool, which always runs first."""
+
+    tool: Callable[..., Any] | str
+
+
+class Inferred:
+    """The model may word this field itself, as it does a search query. It skips the check."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        return {**handler(schema), "x-inferred": True}
+
+
+def markers_of(annotation: Any) -> Iterator[Any]:
+    """The metadata of `Annotated[T, ...]`, also when it is written inside `... | None`."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        yield from arguments[1:]
+        yield from markers_of(arguments[0])
+    elif origin in (Union, UnionType):
+        for member in arguments:
+            yield from markers_of(member)

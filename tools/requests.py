@@ -1,0 +1,139 @@
+"""A tool's request: its fields, and how values for them are validated."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
+
+from pydantic import BaseModel, Field as PydanticField, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import to_json
+from typing_extensions import TypedDict  # Pydantic refuses typing's before Python 3.12
+
+from cuegraph.ai import Ai
+from cuegraph.ai.calls import JsonSchema
+from cuegraph.state.bridge import in_thread
+from cuegraph.tools.fields import Field, fields_of
+from cuegraph.tools.markers import Ask, markers_of
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+
+@dataclass(frozen=True)
+class Validated:
+    """The function's arguments, once no field is missing or wrong. None keys a joint problem."""
+
+    arguments: dict[str, Any] | None
+    problems: dict[str | None, str] = field(default_factory=dict)
+
+
+class Request(Protocol):
+    fields: dict[str, Field]
+    parameter: str | None  # the one parameter that takes the whole request, if there is one
+
+    async def validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
+        """Judge the values given so far. One that is still missing is not a problem."""
+
+
+class TypedRequest:
+    """A request declared by plain parameters, or by one parameter that is a Pydantic model."""
+
+    def __init__(self, parameters: Sequence[inspect.Parameter]) -> None:
+        self.parameter: str | None = None
+        if len(parameters) == 1 and _is_model(model := parameters[0].annotation):
+            self.parameter = parameters[0].name
+            self._adapter: TypeAdapter[Any] = TypeAdapter(model)
+            annotations = {n: f.rebuild_annotation() for n, f in model.model_fields.items()}
+        else:
+            annotations = {parameter.name: parameter.annotation for parameter in parameters}
+            members = {parameter.name: _with_default(parameter) for parameter in parameters}
+            self._adapter = TypeAdapter(TypedDict("Request", members))  # type: ignore[operator]
+        asks = {
+            name: marker
+            for name, annotation in annotations.items()
+            for marker in markers_of(annotation)
+            if isinstance(marker, Ask)
+        }
+        self.fields = fields_of(self._schema(), asks, annotations)
+        self._runs_user_code = "'function-" in repr(self._adapter.core_schema)
+
+    def _schema(self) -> JsonSchema:
+        schema = self._adapter.json_schema(by_alias=False)
+        definitions = schema.get("$defs", {})
+        for definition in definitions.values():  # a class's docstring is for developers
+            definition.pop("description", None)
+            definition.pop("title", None)
+        if "$ref" in schema:  # a recursive model
+            return {**definitions[schema["$ref"].rpartition("/")[2]], "$defs": definitions}
+        return schema
+
+    async def validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
+        if self._runs_user_code:
+            return await in_thread(self._validate, values, ai)
+        return self._validate(values, ai)
+
+    def _validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
+        context = {"ai": ai, "services": ai.services}
+        try:
+            request = self._adapter.validate_json(
+                to_json(values), context=context, by_alias=False, by_name=True
+            )
+        except ValidationError as error:
+            return Validated(None, self._problems(error))
+        return Validated({self.parameter: request} if self.parameter else request)
+
+    def _problems(self, error: ValidationError) -> dict[str | None, str]:
+        problems: dict[str | None, str] = {}
+        for detail in error.errors(include_url=False):
+            place = detail["loc"]
+            name = str(place[0]) if place and place[0] in self.fields else None
+            reason = detail["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
+            if detail["type"] != "missing":
+                problems.setdefault(name, reason.rstrip("."))
+            elif len(place) > 1:
+                problems.setdefault(name, f"{place[-1]}: {reason}")
+        return problems
+
+
+class SchemaRequest:
+    """A request declared by a JSON Schema. The function takes it as one dict."""
+
+    def __init__(self, parameter: str, schema: JsonSchema) -> None:
+        self.parameter: str | None = parameter
+        self._schema = schema
+        self.fields = fields_of(schema, {}, {})
+
+    @cached_property
+    def _validator(self) -> "Validator":
+        from jsonschema.validators import validator_for
+        from referencing import Registry
+
+        # An empty registry: by default, a remote $ref would be fetched.
+        return validator_for(self._schema)(self._schema, registry=Registry())
+
+    async def validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
+        complete = all(name in values for name, field in self.fields.items() if field.required)
+        problems: dict[str | None, str] = {}
+        for error in self._validator.iter_errors(dict(values)):
+            if error.path or complete:
+                problems.setdefault(str(error.path[0]) if error.path else None, error.message)
+        valid = complete and not problems
+        return Validated({str(self.parameter): dict(values)} if valid else None, problems)
+
+
+def _is_model(annotation: Any) -> bool:
+    return (
+        inspect.isclass(annotation)
+        and issubclass(annotation, BaseModel)
+        and not annotation.__pydantic_root_model__
+    )
+
+
+def _with_default(parameter: inspect.Parameter) -> Any:
+    default = parameter.default
+    if default is parameter.empty:
+        return parameter.annotation
+    info = default if isinstance(default, FieldInfo) else PydanticField(default=default)
+    return Annotated[parameter.annotation, info]

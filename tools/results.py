@@ -1,0 +1,102 @@
+"""What a tool can return, raise, or split itself into."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Literal, Self
+
+from pydantic_core import to_jsonable_python
+
+from cuegraph.state.chat import Mode
+from cuegraph.state.errors import CuegraphError
+from cuegraph.state.questions import Option
+from cuegraph.state.sources import Source
+from cuegraph.tools.markers import Choices
+
+Sources = Iterable[Source | str]
+
+
+class ToolError(CuegraphError):
+    """Raise it in a tool to tell the user why it failed. Other errors' text stays in the log."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A tool's value, and how it is to reach the user. Make one with a class method."""
+
+    mode: Mode | Literal["ask"]
+    value: Any = None
+    sources: tuple[Source, ...] = ()
+    field: str | None = None
+    options: tuple[Option, ...] | None = None
+
+    @classmethod
+    def context(cls, value: Any, *, sources: Sources = ()) -> Self:
+        """Material for the final answer, trimmed by relevance if the prompt would overflow."""
+        return cls("context", value, _as_sources(sources))
+
+    @classmethod
+    def guaranteed(cls, value: Any, *, sources: Sources = ()) -> Self:
+        """Material that the model sees whole. If it cannot fit, the turn fails."""
+        return cls("guaranteed", value, _as_sources(sources))
+
+    @classmethod
+    def answer(cls, text: str, *, sources: Sources = ()) -> Self:
+        """Text that reaches the user verbatim, with no model call."""
+        return cls("answer", str(text), _as_sources(sources))
+
+    @classmethod
+    def answered(cls, *, sources: Sources = ()) -> Self:
+        """The tool has streamed its own answer with `ctx.emit`."""
+        return cls("answered", None, _as_sources(sources))
+
+    @classmethod
+    def ask(cls, field: str, text: str, options: Choices | None = None) -> Self:
+        """Ask the user for one of this tool's fields, then run the tool again from its start."""
+        return cls(
+            "ask", text, field=field, options=None if options is None else as_options(options)
+        )
+
+
+@dataclass(frozen=True)
+class Subtask:
+    """A part of a task. With `tools`, just those run; with `arguments` too, no model is called."""
+
+    prompt: str
+    tools: Sequence[Callable[..., Any] | str] | None = None
+    arguments: Mapping[str, Any] | None = None
+    conditional: bool = False
+
+
+@dataclass(frozen=True)
+class SubtaskOutcome:
+    """How a subtask ended. `empty` found nothing; `skipped` was decided or answered against."""
+
+    prompt: str
+    status: Literal["ok", "empty", "skipped", "failed"]
+    results: list[Any]
+    reason: str | None = None
+
+
+def as_json(value: Any) -> Any:
+    """State holds only JSON, so that a paused conversation outlives the classes in it."""
+    return to_jsonable_python(value, by_alias=False)
+
+
+def as_options(choices: Choices) -> tuple[Option, ...]:
+    if isinstance(choices, Mapping):
+        options = [Option(str(label), value) for label, value in choices.items()]
+    else:
+        options = [_as_option(choice) for choice in choices]
+    return tuple(Option(option.label, as_json(option.value)) for option in options)
+
+
+def _as_option(choice: Any) -> Option:
+    if isinstance(choice, Option):
+        return choice
+    return Option(str(choice.value if isinstance(choice, Enum) else choice), choice)
+
+
+def _as_sources(sources: Sources) -> tuple[Source, ...]:
+    listed = [sources] if isinstance(sources, str) else sources
+    return tuple(Source(s) if isinstance(s, str) else Source(s.source, s.page) for s in listed)

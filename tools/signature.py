@@ -1,0 +1,122 @@
+"""Sorts a tool's parameters into its context, its dependencies and its request."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import NoneType
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+from pydantic import PydanticUserError
+
+from cuegraph.state.errors import ConfigurationError
+from cuegraph.tools.context import Context
+from cuegraph.tools.markers import Ask, Needs, markers_of
+from cuegraph.tools.requests import Request, SchemaRequest, TypedRequest
+from cuegraph.tools.tool import Tool, name_of
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """A `Needs` parameter."""
+
+    parameter: str
+    tool: str
+    annotation: Any
+    optional: bool
+    default: Any
+
+
+@dataclass(frozen=True)
+class Signature:
+    context: str | None  # the parameter that takes the Context
+    dependencies: list[Dependency]
+    request: Request
+    names: frozenset[str]  # all that a decomposer or an options function may take
+
+
+def read_signature(tool: Tool[..., Any]) -> Signature:
+    context, dependencies, plain = None, [], []
+    for parameter in _parameters(tool):
+        needs = [m for m in markers_of(parameter.annotation) if isinstance(m, Needs)]
+        if Context in (parameter.annotation, *get_args(parameter.annotation)):
+            context = parameter.name
+        elif needs:
+            dependencies.append(_dependency(parameter, needs[0]))
+        else:
+            plain.append(parameter)
+    request = _request(tool, plain)
+    names = {"ctx", *inspect.signature(tool.function).parameters, *request.fields}
+    return Signature(context, dependencies, request, frozenset(names))
+
+
+def parameter_names(function: Callable[..., Any]) -> list[str]:
+    """What a helper function takes, by name, from its tool's parameters."""
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def _parameters(tool: Tool[..., Any]) -> list[inspect.Parameter]:
+    parameters = []
+    for parameter in inspect.signature(tool.function).parameters.values():
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise ConfigurationError(
+                f"Tool {tool.name!r} has the {parameter.kind.description} parameter "
+                f"{parameter.name!r}. Give each field an ordinary named parameter."
+            )
+        if isinstance(parameter.default, Ask | Needs):
+            raise ConfigurationError(
+                f"Tool {tool.name!r} has a marker as the default of {parameter.name!r}. Write "
+                f"{parameter.name}: Annotated[TYPE, {type(parameter.default).__name__}(...)]."
+            )
+        parameters.append(parameter.replace(annotation=_annotation(tool, parameter)))
+    return parameters
+
+
+def _annotation(tool: Tool[..., Any], parameter: inspect.Parameter) -> Any:
+    if parameter.annotation is parameter.empty:
+        return Context if parameter.name == "ctx" else str
+    module = sys.modules.get(getattr(tool.function, "__module__", ""))
+    names: Mapping[str, Any] = getattr(
+        inspect.unwrap(tool.function), "__globals__", vars(module) if module else {}
+    )
+    holder = type("Holder", (), {"__annotations__": {"it": parameter.annotation}})
+    try:
+        return get_type_hints(holder, dict(names), tool.namespace, include_extras=True)["it"]
+    except NameError as error:
+        raise ConfigurationError(
+            f"The annotation of {parameter.name!r} in tool {tool.name!r} cannot be read: {error}. "
+            "Import the name at run time."
+        ) from error
+
+
+def _dependency(parameter: inspect.Parameter, needs: Needs) -> Dependency:
+    annotation = parameter.annotation
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[0]
+    has_default = parameter.default is not parameter.empty
+    return Dependency(
+        parameter=parameter.name,
+        tool=name_of(needs.tool),
+        annotation=annotation,
+        optional=has_default or NoneType in get_args(annotation),
+        default=parameter.default if has_default else None,
+    )
+
+
+def _request(tool: Tool[..., Any], plain: list[inspect.Parameter]) -> Request:
+    if tool.schema is not None:
+        if len(plain) != 1 or tool.schema.get("type", "object") != "object":
+            raise ConfigurationError(
+                f"Tool {tool.name!r} was added with a schema, so the schema's type must be "
+                "'object' and its handler must take one dict."
+            )
+        return SchemaRequest(plain[0].name, tool.schema)
+    try:
+        return TypedRequest(plain)
+    except PydanticUserError as error:
+        raise ConfigurationError(
+            f"Tool {tool.name!r} has a parameter that a user cannot give: "
+            f"{error.message.splitlines()[0].partition('. ')[0]}. "
+            "Use types that Pydantic validates, and take services from ctx.services."
+        ) from error

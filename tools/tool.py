@@ -1,0 +1,83 @@
+"""A tool as its author declares it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, ParamSpec, TypedDict, TypeVar
+
+from cuegraph.ai.calls import JsonSchema
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class ToolOptions(TypedDict, total=False):
+    """What `plugin.tool` and `plugin.add` take. `Tool` says what each one means."""
+
+    name: str
+    description: str
+    instruction: str
+    examples: Sequence[str]
+    priority: int
+    key: str
+    writes: bool
+    confirm: bool
+    idempotent: bool
+    always: bool
+    fallback: bool
+    exclude: bool
+    timeout: float
+    roles: Sequence[str]
+    tool_groups: Sequence[str]
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Tool(Generic[P, R]):
+    """A registered function. It can still be called directly, as in a unit test."""
+
+    function: Callable[P, R]
+    plugin: str
+    domain: str
+    system: str
+    name: str
+    description: str  # when to run it
+    key: str  # its results' name in `ctx.prior`
+    instruction: str = ""  # how to fill in its fields
+    examples: Sequence[str] = ()  # messages that should run it
+    priority: int | None = None
+    writes: bool = False
+    confirm: bool = True
+    idempotent: bool = False
+    always: bool = False
+    fallback: bool = False
+    exclude: bool = False  # only `Needs` and subtasks reach it
+    timeout: float | None = None
+    roles: Sequence[str] = ()  # the model roles and tool groups it uses, checked at start-up
+    tool_groups: Sequence[str] = ()
+    schema: JsonSchema | None = None  # when set, the function takes one dict
+    namespace: Mapping[str, Any] = field(default_factory=dict)  # for annotations given as text
+    decomposer: Callable[..., Any] | None = None
+    decider: Callable[..., Any] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<Tool {self.plugin}.{self.name}>"
+
+    def decompose(self, function: F) -> F:
+        """Register a function that takes any of this tool's parameters and returns `Subtask`s."""
+        self.decomposer = function
+        return function
+
+    def decide(self, function: F) -> F:
+        """Register `(subtask, ctx) -> bool`, which says whether a conditional subtask runs."""
+        self.decider = function
+        return function
+
+
+def name_of(tool: Callable[..., Any] | str) -> str:
+    """The name of a tool that is given as itself, as its function, or by name."""
+    if isinstance(tool, str):
+        return tool
+    return str(getattr(tool, "name", None) or getattr(tool, "__name__", repr(tool)))
