@@ -1,23 +1,34 @@
 """The check on arguments: a value that nothing supports never reaches a tool."""
 
-import re
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
+from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
+from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.language import vocabulary
+from cuegraph.nodes.understanding.language.text import Words
+from cuegraph.nodes.understanding.support import moments
+from cuegraph.nodes.understanding.support.amounts import asks_for_a_part, support_amount
+from cuegraph.nodes.understanding.support.choices import (
+    as_choice,
+    bearing,
+    is_a_switch,
+    naming,
+    support_choice,
+)
+from cuegraph.nodes.understanding.support.codes import is_explained
+from cuegraph.nodes.understanding.support.evidence import Evidence, Support
+from cuegraph.nodes.understanding.support.names import support_text
+from cuegraph.nodes.understanding.support.sharing import borrowed
 
+__all__ = ["Checked", "Evidence", "check_arguments"]
 
-@dataclass(kw_only=True)
-class Evidence:
-    """What a value may rest on: the user's words and tools' results, never the model's words."""
-
-    message: str
-    earlier: Sequence[str] = ()
-    returned: Sequence[str] = ()
-    today: date
-    locale: str | None = None
+_purpose = lru_cache(maxsize=1024)(Words)
+_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
@@ -29,17 +40,180 @@ class Checked:
 
 
 def check_arguments(
-    schema: JsonSchema, arguments: Mapping[str, Any], evidence: Evidence
+    schema: JsonSchema, arguments: Mapping[str, Any], evidence: Evidence, *, purpose: str = ""
 ) -> Checked:
-    """Keep the arguments that the evidence supports."""
-    text = " ".join([evidence.message, *evidence.earlier, *evidence.returned]).casefold()
-    words = set(re.findall(r"\w+", text))
-    values = {}
-    for name, value in arguments.items():
-        field = schema.get("properties", {}).get(name)
-        if field is None or value is None:
-            continue
-        exempt = isinstance(value, bool) or field.keys() & {"x-inferred", "enum", "$ref"}
-        if exempt or set(re.findall(r"\w+", str(value).casefold())) <= words:
-            values[name] = value
-    return Checked(values)
+    """Keep the arguments that the evidence supports, in the schema's types.
+
+    `purpose` is the tool's name and description. Its words explain why the tool was picked, so
+    they say nothing about a choice: "refund" does not bear on the refund's method.
+    """
+    check = _Check(evidence, _purpose(purpose.replace("_", " ")))
+    return check.fields_of(Field("", schema, schema), arguments)
+
+
+@dataclass(frozen=True)
+class _Check:
+    evidence: Evidence
+    purpose: Words
+
+    def fields_of(self, parent: Field, arguments: Mapping[str, Any]) -> Checked:
+        properties = parent.get("properties") or {}
+        required = set(parent.get("required") or ())
+        fields = {name: Field(name, schema, parent.root) for name, schema in properties.items()}
+        given = {name: arguments[name] for name in fields if arguments.get(name) is not None}
+        found = {name: self.support(given[name], fields[name], name in required) for name in given}
+        supported = {name: support for name, support in found.items() if support}
+        lost = borrowed(supported, fields, required) if len(supported) > 1 else set()
+        kept = {name: support for name, support in supported.items() if name not in lost}
+        unclear = [
+            name
+            for name, field in fields.items()
+            if name not in required and name not in supported
+            if self.is_unclear(field, given.get(name), kept)
+        ]
+        return Checked({name: support.value for name, support in kept.items()}, tuple(unclear))
+
+    def support(
+        self, value: Any, field: Field, required: bool, listed: bool = False
+    ) -> Support | None:
+        if field.get("x-inferred"):
+            return Support(value)
+        if isinstance(value, Mapping):
+            return self.support_object(value, field)
+        if isinstance(value, list | tuple) or field.types == {"array"}:
+            return self.support_array(value, field, required)
+        if field.types == {"object"} or (isinstance(value, float) and not math.isfinite(value)):
+            return None
+        if field.choices and (choices := as_choice(value, field.choices)):
+            return self.support_choice(choices[0], field, required)
+        if field.types == {"boolean"} or isinstance(value, bool):
+            switch = _SWITCHES.get(str(value).casefold())
+            if switch is None or not ("boolean" in field.types or not field.types):
+                return None
+            return self.support_choice(switch, field, required)
+        if field.closed:
+            return None
+        return self.support_scalar(value, field, listed) or _default(value, field)
+
+    def support_scalar(self, value: Any, field: Field, listed: bool) -> Support | None:
+        evidence = self.evidence
+        if field.format == "duration":
+            return moments.support_duration(value, evidence)
+        if field.format in moments.FORMATS:
+            written = evidence.read(moments.without_zone(str(value)))
+            return moments.support_moment(str(value), written, field, evidence)
+        as_text = "string" in field.types or not field.types
+        if field.numeric or (not field.types and not isinstance(value, str)):
+            amount = _amount(value, evidence, strictly=as_text)
+            if amount is not None:
+                found = self.support_number(amount, field, listed)
+                keep = found and as_text and isinstance(value, str)  # A Decimal stays exact.
+                return Support(value, found.mentions) if found and keep else found
+        if not as_text:
+            return None
+        found = support_text(str(value), field, evidence)
+        explained = not found and is_explained(str(value), field, evidence.latest)
+        return Support(str(value)) if explained else found
+
+    def support_number(self, amount: Decimal, field: Field, listed: bool) -> Support | None:
+        found = support_amount(amount, field, self.evidence, listed=listed)
+        whole = amount == amount.to_integral_value()
+        if not found and whole and is_explained(str(int(amount)), field, self.evidence.latest):
+            return Support(int(amount))
+        return found
+
+    def support_choice(self, choice: Any, field: Field, required: bool) -> Support | None:
+        if not is_a_switch(choice) and str(choice).replace(".", "", 1).isdecimal():
+            found = self.support_number(Decimal(str(choice)), field, listed=False)
+            return Support(choice, found.mentions) if found else _default(choice, field)
+        found = support_choice(choice, field, self.evidence, self.purpose, required=required)
+        return found or _default(choice, field)
+
+    def support_array(self, value: Any, field: Field, required: bool) -> Support | None:
+        """One invented item spoils the list: without it, the list would say something else."""
+        items = value if isinstance(value, list | tuple) else [value]
+        if field.types and "array" not in field.types:
+            return self.support(items[0], field, required) if len(items) == 1 else None
+        if not items:
+            says_none = not self.evidence.latest.distinct.isdisjoint(vocabulary.NEGATIONS)
+            return Support([]) if says_none else _default([], field)
+        found = [
+            self.support(item, field.item(index), required, listed=True)
+            for index, item in enumerate(items)
+            if item is not None
+        ]
+        values = [one.value for one in found if one]
+        mentions = [mention for one in found if one for mention in one.mentions]
+        return Support(values, mentions) if values and all(found) else _default(items, field)
+
+    def support_object(self, value: Mapping[str, Any], field: Field) -> Support | None:
+        if field.types and "object" not in field.types:
+            return None
+        shapes = [branch for branch in field.branches if "properties" in branch]
+        each = field.get("additionalProperties")
+        shapes = shapes or [{"properties": dict.fromkeys(value, each), "required": list(value)}]
+        # Of a union's models, the one that has most of these fields is meant.
+        shape = max(shapes, key=lambda shape: _fit(shape, value))
+        checked = self.fields_of(Field(field.name, shape, field.root), value)
+        dropped = {name for name in value if value[name] is not None} - checked.values.keys()
+        if (
+            checked.unclear
+            or not checked.values
+            or not dropped.isdisjoint(shape.get("required", ()))
+        ):
+            return _default(value, field)
+        return Support(checked.values)
+
+    def is_unclear(self, field: Field, value: Any, kept: dict[str, Support]) -> bool:
+        """Whether the message bears on an optional field that has no supported value."""
+        message = self.evidence.latest
+        if field.numeric and not field.whole and asks_for_a_part(message):
+            return not any(support.value in tuple(message.fractions) for support in kept.values())
+        if value is None or value in ("", [], {}):
+            return False
+        if field.choices and not field.numeric:
+            return any(naming(choice, field, message) == 1 for choice in field.choices)
+        taken = {one.start for support in kept.values() for one in support.mentions}
+        written = self.evidence.read(str(value))
+        spelt = Words(str([support.value for support in kept.values()])).distinct
+        if field.format in moments.FORMATS or written.calendar_dates:
+            return any(day.start not in taken for day in message.dates)
+        if field.numeric:
+            spare = [n for n in message.numbers if n.start not in taken and n.written not in spelt]
+            if spare:
+                return True
+        said = bearing(field, message, self.purpose)
+        return (
+            bool(said)
+            and message.touches(field.wording.subject - spelt)
+            and all(
+                message.touches([word]) and not self.purpose.touches([word])
+                for word in field.wording.subject
+            )
+        )
+
+
+def _default(value: Any, field: Field) -> Support | None:
+    """The tool's own default needs no other support."""
+    return Support(value) if value == field.get("default") else None
+
+
+def _fit(shape: JsonSchema, value: Mapping[str, Any]) -> int:
+    fields = shape["properties"]
+    tags = (
+        isinstance(one, dict) and one.get("const", ...) == value.get(name)
+        for name, one in fields.items()
+    )
+    return len(fields.keys() & value.keys()) + 100 * sum(tags)
+
+
+def _amount(value: Any, evidence: Evidence, *, strictly: bool) -> Decimal | None:
+    """The number that the model wrote, be it as 5, "5" or, unless `strictly`, "5 nights"."""
+    if not isinstance(value, str):
+        return Decimal(str(value))
+    numbers = evidence.read(value).numbers
+    if len(numbers) != 1 or not numbers[0].readings:
+        return None
+    if strictly and numbers[0].written != value.strip().removeprefix("-"):
+        return None
+    return numbers[0].readings[-1 if "." in value else 0]

@@ -1,0 +1,1 @@
+"""Words, numbers, dates and times in English, Hungarian and Chinese text."""

@@ -1,0 +1,1 @@
+"""What counts as support for each kind of value."""

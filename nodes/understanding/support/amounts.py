@@ -1,0 +1,148 @@
+"""Support for numbers."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.language import vocabulary
+from cuegraph.nodes.understanding.language.numerals import Number, Unit, plain
+from cuegraph.nodes.understanding.language.passage import Passage
+from cuegraph.nodes.understanding.language.text import Words, any_of
+from cuegraph.nodes.understanding.support.evidence import Evidence, Mention, Support
+
+_IMPLYING = re.compile(any_of(vocabulary.IMPLIED))
+_FREQUENT = re.compile(any_of(vocabulary.FREQUENCIES))
+_COUNTED = {
+    Decimal(count): re.compile(rf"\b(?:{words}) (\w+(?: \w+)?)")
+    for count, words in enumerate(["no|without|nincs", "an?"])
+}
+
+
+def support_amount(
+    amount: Decimal, field: Field, evidence: Evidence, *, listed: bool = False
+) -> Support | None:
+    """`listed` is for an array's items, among which a comma separates: "[200,300]"."""
+    value = plain(amount)
+    mentions = [
+        Mention(passage, number.start, number.end)
+        for passage in evidence.said
+        for number in _stating(amount, field, passage, listed)
+    ]
+    if mentions:
+        return Support(value, mentions)
+    if _implied(amount, field, evidence.latest, listed):
+        return Support(value)
+    if any(_in_a_date(amount, field, passage) for passage in evidence.said):
+        return Support(value)
+    # After "refund half", the order's total is the one amount that is surely wrong.
+    if evidence.returned and not (asks_for_a_part(evidence.latest) and not field.whole):
+        spellings = {f"{amount:{form}}" for form in ("f", ",f", ".0f", ".1f", ".2f", ",.2f")}
+        exact = (text for text in spellings if Decimal(text.replace(",", "")) == amount)
+        if evidence.was_returned(*exact):
+            return Support(value)
+    return None
+
+
+def asks_for_a_part(passage: Passage) -> bool:
+    return bool(passage.fractions) or not passage.distinct.isdisjoint(vocabulary.PARTIAL)
+
+
+def other_units(number: Number, field: Field) -> list[Unit]:
+    """The field's units, if the number is in another unit of the same dimension."""
+    if number.unit is None or number.unit in field.wording.units:
+        return []
+    return [unit for unit in field.wording.units if unit.dimension == number.unit.dimension]
+
+
+def _stating(amount: Decimal, field: Field, passage: Passage, listed: bool) -> Iterator[Number]:
+    same = passage.numbers_by_value.get(amount, ())
+    direct = [
+        number
+        for number in same
+        if _is_of_the_kind(number, field, passage, listed)
+        and (listed or _is_clear(amount, number, field))
+    ]
+    yield from direct
+    if direct:
+        return
+    if listed or "," in passage.digits:
+        yield from (n for n in passage.list_items.get(amount, ()) if listed or not n.readings)
+    if field.wording.units:
+        yield from (number for number in passage.numbers if _converts(amount, number, field))
+    for scale in field.wording.described.distinct.union(field.wording.name):
+        if len(scale) > 2 and (factor := vocabulary.SCALES.get(scale.rstrip("s"))):
+            yield from passage.numbers_by_value.get(amount * int(factor), ())
+
+
+def _is_of_the_kind(number: Number, field: Field, passage: Passage, listed: bool) -> bool:
+    """Whether the number can be the field's as it stands: "150 lb" is no weight in kilograms."""
+    if number.ordinal and number.written in ("1", "2", "3") and not listed:
+        # "First, ..." counts nothing, unlike "the first floor".
+        after = Words(" ".join(passage.around(number.start, number.end)[1][:1]))
+        return after.touches(field.wording.topic)
+    if number.percent and field.wording.named_units and not field.in_percent:
+        return False
+    if number.unit and field.wording.named_units:
+        return number.unit in field.wording.units
+    return not other_units(number, field)
+
+
+def _is_clear(amount: Decimal, number: Number, field: Field) -> bool:
+    """Whether the amount is the number's only sensible reading, which for "1,500" it is not."""
+    if len(number.readings) < 2:
+        return True
+    if field.whole and not number.scale:
+        return abs(amount) >= 1000
+    # In running text "3.142" is a decimal, while the zeros of "1.500" suggest thousands.
+    decimal_point = "." in number.written and not number.written.endswith("0")
+    return decimal_point and amount != number.readings[0]
+
+
+def _converts(amount: Decimal, number: Number, field: Field) -> bool:
+    if number.unit is None or len(number.readings) != 1:
+        return False
+    # A model may round to the digits that it wrote, but not 6 months to 0 or 1 year.
+    rounding = 0.5 * 10.0 ** min(0, int(amount.normalize().as_tuple().exponent))
+    for unit in other_units(number, field):
+        exact = number.unit.convert(float(number.readings[0]), unit)
+        error = abs(exact - float(amount))
+        close = max(min(rounding, 0.05 * abs(exact)), 0.015 * abs(exact))
+        if error <= (rounding if unit.offset else close):
+            return True
+    return False
+
+
+def _implied(amount: Decimal, field: Field, passage: Passage, listed: bool) -> bool:
+    """Whether words stand for the amount: "half", "alone", "no children", "an hour"."""
+    wanted = float(amount)
+    if wanted in passage.fractions or (wanted / 100 in passage.fractions and field.in_percent):
+        return True
+    if any(vocabulary.IMPLIED[word] == wanted for word in _IMPLYING.findall(passage.folded)):
+        return True
+    rates = _FREQUENT.findall(passage.folded) if field.mentions(vocabulary.RATES) else ()
+    if any(vocabulary.FREQUENCIES[word] == wanted for word in rates):
+        return True
+    first_page = vocabulary.FIRST_PAGE.get(field.name.casefold()) == wanted
+    return first_page or _counted(amount, field, passage, listed)
+
+
+def _counted(amount: Decimal, field: Field, passage: Passage, listed: bool) -> bool:
+    for unit, share in passage.bare_units if field.wording.units else ():
+        number = Number(0, 0, (Decimal(share),), "", unit)
+        if (amount == share and unit in field.wording.units) or _converts(amount, number, field):
+            return True
+    nouns = _COUNTED[amount].findall(passage.folded) if amount in _COUNTED else []
+    if amount == 1 and vocabulary.COUNTS.isdisjoint(field.wording.name):
+        return False
+    return bool(nouns) and (listed or Words(" ".join(nouns)).touches(field.wording.subject))
+
+
+def _in_a_date(amount: Decimal, field: Field, passage: Passage) -> bool:
+    """Whether a field such as `year` or `hour` takes its value from a date or a time."""
+    for part in vocabulary.DATE_PARTS & {*field.wording.name, field.name.removesuffix("s")}:
+        moments: list[object] = [one for day in passage.dates for one in day.dates]
+        moments += [one for clock in passage.times for one in clock.times + clock.alternatives]
+        if any(getattr(moment, part, None) == amount for moment in moments):
+            return True
+    return False

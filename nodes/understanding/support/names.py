@@ -1,0 +1,147 @@
+"""Support for strings: names, identifiers and short phrases."""
+
+import re
+
+from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.language import vocabulary
+from cuegraph.nodes.understanding.language.dates import blank
+from cuegraph.nodes.understanding.language.numerals import UNITS
+from cuegraph.nodes.understanding.language.passage import Passage
+from cuegraph.nodes.understanding.language.text import UNSPACED, WORD, Words, has_digit, related
+from cuegraph.nodes.understanding.support import moments
+from cuegraph.nodes.understanding.support.codes import is_abbreviation, says, stands_for
+from cuegraph.nodes.understanding.support.evidence import Evidence, Mention, Support
+
+EMAIL = re.compile(r"(?<![\w.+-])[A-Za-z\d_.+-]+@[A-Za-z\d-]+(?:\.[A-Za-z\d-]+)+", re.ASCII)
+_UNSPACED = re.compile(f"[{UNSPACED}]+")
+_REGION = re.compile(r"[A-Z][^\W\d]+\.?(?: [A-Z][^\W\d]+){0,2}|(?:[A-Z]\.){2}")
+_DATED = re.compile(r"\d[:/.-]\d|\d ?[ap]\.?m\b|\b\d{4}\b", re.IGNORECASE)
+
+
+def support_text(text: str, field: Field, evidence: Evidence) -> Support | None:
+    written = evidence.read(text)
+    if _is_placeholder(written, field):
+        return Support(text) if _is_meant_literally(written, field, evidence.latest) else None
+    if "@" in text and (addresses := EMAIL.findall(written.folded)):
+        said = {found for passage in evidence.said for found in EMAIL.findall(passage.folded)}
+        if not all(one in said or evidence.was_returned(one) for one in addresses):
+            return None
+    if mentions := _mentions(written, evidence):
+        return Support(text, mentions)
+    if evidence.was_returned(text):
+        return Support(text)
+    if _DATED.search(text):
+        written = evidence.read(moments.without_zone(text))
+        spans = [(day.start, day.end) for day in written.calendar_dates]
+        spans += [(clock.start, clock.end) for clock in written.times if clock.certain]
+        if spans:
+            rest = WORD.findall(blank(written.digits, spans))
+            known = all(_is_said(word, evidence) or word in vocabulary.ISO_WORDS for word in rest)
+            return moments.support_moment(text, written, field, evidence) if known else None
+    head = _without_region(text, field, evidence)
+    if head != text:
+        found = support_text(head, field, evidence)
+        return found and Support(text, found.mentions)
+    for passage in evidence.said:
+        if _is_reworded(written, field, passage) or stands_for(text, field, passage):
+            return Support(text)
+    return None
+
+
+def _mentions(written: Words, evidence: Evidence) -> list[Mention]:
+    return [
+        Mention(passage, start, end, in_words=True)
+        for passage in evidence.said
+        for start, end in passage.find(written)
+    ]
+
+
+def _is_said(word: str, evidence: Evidence) -> bool:
+    return word in vocabulary.FUNCTION_WORDS or any(one.spells(word) for one in evidence.said)
+
+
+def _is_placeholder(written: Passage, field: Field) -> bool:
+    """Whether the text only points at a value: "your city", "the order", "<name>"."""
+    text = written.text.strip()
+    # "US", "IT" and "A" are names, though "us", "it" and "a" are not.
+    if text.isupper() and text.isalpha() and len(text) < 4 and written.folded not in ("na", "id"):
+        return False
+    own = field.wording.name
+    if len(written.words) == 1 and text.istitle() and written.folded in vocabulary.ALSO_NAMES:
+        return False
+    if not written.words:
+        return not text or text in ("?", "...", "-")
+    return all(
+        word in vocabulary.FUNCTION_WORDS
+        or word in vocabulary.PLACEHOLDERS
+        or any(word in (name, name + "s") for name in own)
+        for word in written.words
+    )
+
+
+def _is_meant_literally(written: Passage, field: Field, message: Passage) -> bool:
+    text = written.folded
+    if text in UNITS:
+        return stands_for(text, field, message)
+    quoted = any(f"{mark}{text}{mark}" in message.folded for mark in "'\"")
+    return bool(written.words) and (quoted or ("_" in text and text in message.folded))
+
+
+def _without_region(text: str, field: Field, evidence: Evidence) -> str:
+    """ "Boston" for "Boston, MA": a model may say where a place is, unless the user said otherwise."""
+    head, comma, region = text.rpartition(",")
+    if not (comma and _REGION.fullmatch(region.strip()) and field.mentions(vocabulary.PLACES)):
+        return text
+    for passage in evidence.said:
+        own = re.search(rf"(?i:{re.escape(head)}), ?({_REGION.pattern})", passage.text)
+        if own and not _same_region(own[1], region.strip(), field, evidence):
+            return text
+    return head
+
+
+def _same_region(said: str, written: str, field: Field, evidence: Evidence) -> bool:
+    first = said.split()[0].casefold()
+    if first in vocabulary.FUNCTION_WORDS | vocabulary.NOT_AN_ANSWER and not said.isupper():
+        return True
+    # A state and a country do not contradict each other: "Austin, TX, USA".
+    country = Field("country", {}, {})
+    return any(
+        stands_for(one, country, evidence.read(f"in {other}"))
+        for one, other in ((said, written), (written, said))
+    )
+
+
+def _is_reworded(written: Passage, field: Field, passage: Passage) -> bool:
+    """Whether the text is put together from the user's words.
+
+    Every name and everything with a digit must be there, and most of the other words.
+    """
+    if not all(says(passage, run) for run in _UNSPACED.findall(written.folded)):
+        return False
+    found = missing = 0
+    for cased in written.cased:
+        word = cased.casefold()
+        if _UNSPACED.match(word):
+            found += 1
+        elif word in vocabulary.FUNCTION_WORDS or (word == "city" and found > 1):
+            continue
+        elif passage.spells(word) or passage.has(Words(word)) or _is_variant(cased, passage):
+            found += 1
+        elif has_digit(word) or not cased.islower():
+            return False
+        elif word not in field.wording.described.distinct:
+            missing += 1
+    return found > missing
+
+
+def _is_variant(cased: str, passage: Passage) -> bool:
+    word = cased.casefold()
+    if has_digit(word):
+        own = Passage(word, passage.today, "en").numbers
+        whole = len(own) == 1 and own[0].end - own[0].start == len(word) and word[0] != "0"
+        return whole and any(value in passage.numbers_by_value for value in own[0].readings)
+    if cased.isupper():
+        return is_abbreviation(cased, passage)
+    # "Anna" is no variant of "Annabel", but "Cardiology" is one of "cardiologist".
+    kin = [said for said in passage.relatives(word) if related(word, said)]
+    return any(cased.islower() or said[:6] == word[:6] for said in kin)
