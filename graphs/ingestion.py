@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import aclosing
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -32,12 +32,16 @@ if TYPE_CHECKING:
     from cuegraph.ai import Ai
     from cuegraph.tools import Plugin
 
+IngestionGraph: TypeAlias = (
+    "CompiledStateGraph[IngestionState, None, IngestionInput, IngestionOutput]"
+)
+
 _STEPS = 10_000_000  # two for each wave of files, which ends by itself
 
 
 def build_ingestion_graph(
     plugins: Sequence[Plugin], *, knowledge: Knowledge, ai: Ai | None = None
-) -> CompiledStateGraph[IngestionState, None, IngestionInput, IngestionOutput]:
+) -> IngestionGraph:
     """It needs no checkpointer: its progress is in the store, so running it again resumes."""
     pipeline = Pipeline(plugins, knowledge, ai)
     graph = StateGraph(IngestionState, input_schema=IngestionInput, output_schema=IngestionOutput)
@@ -84,25 +88,18 @@ async def ingest(
         request["domain"] = domain
     if system is not None:
         request["system"] = system
-    pipeline = Pipeline(plugins, knowledge, ai)
-    notify = on_progress or (lambda progress: None)
     if spark:
-        from cuegraph.graphs.spark import ingest_on_spark
+        from cuegraph.graphs.spark import build_spark_graph
 
-        return await ingest_on_spark(spark, pipeline, request, notify)
-    return await run_ingestion(pipeline, request, notify)
-
-
-async def run_ingestion(
-    pipeline: Pipeline, request: IngestionInput, notify: Callable[[Progress], object]
-) -> IngestReport:
-    graph = build_ingestion_graph(pipeline.plugins, knowledge=pipeline.knowledge, ai=pipeline.ai)
+        graph = build_spark_graph(spark, Pipeline(plugins, knowledge, ai))
+    else:
+        graph = build_ingestion_graph(plugins, knowledge=knowledge, ai=ai)
     events: Any = graph.astream(request, stream_mode=["custom", "values"])
     output: dict[str, Any] = {}
     async with aclosing(events):
         async for mode, event in events:
             if mode == "values":
                 output = event
-            elif isinstance(event, Progress):
-                notify(event)
+            elif on_progress and isinstance(event, Progress):
+                on_progress(event)
     return IngestReport.from_output(output)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -61,11 +62,21 @@ def read_parts(source: str, data: bytes) -> list[tuple[int | None, str]]:
     if source.lower().endswith(_PLAIN):
         parts: list[tuple[int | None, str]] = [(None, _decode(data))]
     else:
-        parts = wait(read_document(data, Path(source).name))
+        parts = _tidy(source.lower(), wait(read_document(data, Path(source).name)))
     parts = [(number, "\n".join(text.splitlines()).strip()) for number, text in parts]
     if not any(text for _, text in parts):
         raise InvalidInputError("It holds no text.")
     return [(number, text) for number, text in parts if text]
+
+
+def _tidy(source: str, parts: list[tuple[int | None, str]]) -> list[tuple[int | None, str]]:
+    """The reader gives ODP slides as one text between rules, and puts HTML's meta tags first."""
+    number, text = parts[0]
+    if number is None and source.endswith(".odp") and text.lstrip().startswith("-----"):
+        return list(enumerate(re.split(r"(?m)^-----$", text)[1:], 1))
+    if source.endswith((".html", ".htm")):
+        return [(number, re.sub(r"\A---\n(?:.+\n)*?---\n", "", text))]
+    return parts
 
 
 def _decode(data: bytes) -> str:

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from cuegraph.knowledge.documents import Hit
 from cuegraph.knowledge.store import Candidate
-from cuegraph.knowledge.terms import Word
+from cuegraph.knowledge.terms import Word, without_seams
 
 # BM25, against the terms of a typical page.
 _SATURATION, _LENGTH_EFFECT, _TYPICAL_TERMS = 0.8, 0.75, 50
@@ -23,6 +23,7 @@ _KIN, _KIN_CHARS = 0.6, 5
 _PHRASES, _TITLE, _OPENING, _BREVITY = 0.15, 0.1, 0.04, 0.06
 # A few pages say little about which words are rare, so relevance assumes this many more.
 _ASSUMED_PAGES = 300
+_ENOUGH_WORDS, _ENOUGH_MEANING, _ENOUGH_OF_BOTH = 0.55, 0.35, 0.85
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +32,22 @@ class _Match:
     keywords: float
     coverage: float  # the share of the query's information that the page holds
     title: float  # the share of the page's heading that the query holds
-    words: float
+    words: float  # how many of the query's words the page holds
+
+    def is_relevant(self, unrelated: float) -> bool:
+        # One or two words meet by chance, so more count for more.
+        evidence = max(self.coverage + 0.4 * self.title + 0.1 * (min(self.words, 8) - 2), 0)
+        if self.page.similarity is None:
+            return evidence > _ENOUGH_WORDS
+        closeness = max(self.page.similarity - unrelated, 0) / (1 - unrelated)
+        return closeness > _ENOUGH_MEANING or evidence + 1.5 * closeness > _ENOUGH_OF_BOTH
 
 
 class Ranking:
     """One query's words, weighted by how few of the domain's `pages` hold them."""
 
     def __init__(self, words: Sequence[Word], pages: int, frequencies: Mapping[str, int]) -> None:
+        words = without_seams(words, frequencies)
         counts = [max(frequencies.get(term, 0) for term in word) for word in words]
         self._words = words
         self._terms = {term for word in words for term in word}
@@ -61,10 +71,10 @@ class Ranking:
             return round(match.keywords + meaning + priors, 4)
 
         matches.sort(key=lambda match: (-score(match), match.page.source, match.page.position))
-        self.matches = matches
         return [
             Hit(match.page.source, match.page.number, match.page.passage, score(match))
             for match in matches
+            if unrelated is None or match.is_relevant(unrelated)
         ]
 
     def _match(self, page: Candidate) -> _Match:

@@ -20,15 +20,21 @@ _QUERY_CHARS = 2000
 _QUERY_TERMS = 64
 _SCORED_PAGES = 20_000
 
-# Models differ in how alike they find unrelated texts: from a cosine of 0 to over 0.7.
+# Models differ in how alike they find unrelated texts: from a cosine of 0 to over 0.7. And a model
+# finds all texts alike in a language that it does not know.
 _UNRELATED = (
     "The committee postponed its vote on the harbour wall until the spring session.",
     "Granite forms when magma cools slowly, deep below the surface.",
     "Her second symphony opens with a long solo for the oboe.",
     "Prune the pear trees in winter, before the buds begin to swell.",
     "A triangle's interior angles always add up to two right angles.",
-    "The museum's bronze helmets were found in a riverbed.",
-    "Each spindle is oiled by hand before the loom is threaded.",
+    "A múzeum bronzsisakjait egy kiszáradt folyómederben találták meg a régészek.",
+    "Mikor kell megmetszeni a körtefát, és miért érdemes ezt még télen elvégezni?",
+    "Die Spindel wird von Hand geölt, bevor man den Webstuhl bespannt.",
+    "Los cascos de bronce del museo aparecieron en el lecho de un río.",
+    "Гранит образуется, когда магма медленно остывает глубоко под землёй.",
+    "博物馆里的青铜头盔是在一条干涸的河床中发现的。",
+    "为什么梨树要在冬天发芽之前修剪？",
 )
 
 
@@ -72,7 +78,7 @@ class Searcher:
             return 0.0
         if self._unrelated is None:
             self._unrelated = await self._embeddings.embed(_UNRELATED)
-        return float(sorted(self._unrelated @ vector)[len(_UNRELATED) // 2])
+        return min(float((self._unrelated @ vector).max()), 0.99)
 
 
 def check_dimensions(model: Embeddings, stored: int | None, vectors: Vectors) -> None:

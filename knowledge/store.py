@@ -89,7 +89,10 @@ class Graph(Protocol):
     """Concepts and relations. `names` are normalized labels or aliases."""
 
     def write(self, domain: str, statements: Sequence[Facts]) -> None:
-        """Replace what each origin stated before. An origin whose page is gone is skipped."""
+        """Replace what each origin stated before. An origin whose page is gone is skipped.
+
+        A page's new mentions void the hooks' markers on its document, so that they run again.
+        """
 
     def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:
         """The version at which a hook last read each document."""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -44,6 +45,21 @@ def query_words(query: str) -> list[Word]:
         elif word not in ENGLISH and not (hungarian and word in HUNGARIAN):
             found.append(tuple(_foreign_terms(word).split()))
     return [word for word in dict.fromkeys(found) if word]
+
+
+def without_seams(words: Sequence[Word], known: Container[str]) -> list[Word]:
+    """Drop the pairs of Chinese characters that merely straddle a known word and its neighbour."""
+    terms = ["", *(word[0] for word in words), ""]
+    return [
+        word
+        for word, before, term, after in zip(words, terms, terms[1:], terms[2:], strict=False)
+        if term in known
+        or not _IS_UNSPACED(term)
+        or not (
+            (before[1:] == term[0] and before in known)
+            or (after[:1] == term[1:] and after in known)
+        )
+    ]
 
 
 def _words(text: str) -> list[str]:

@@ -48,7 +48,6 @@ class IngestionState(IngestionInput, IngestionOutput):
     queue: list[tuple[str, bool]]  # each new or changed file, and whether it is already stored
     position: int
     wave: list[FileText]
-    reread: list[str]  # documents with new mentions, which hooks must see again
 
 
 @dataclass(frozen=True, slots=True)

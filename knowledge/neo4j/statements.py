@@ -104,7 +104,9 @@ def _mark(run: Run, domain: str, statements: Sequence[Facts]) -> set[str]:
         f"""UNWIND $markers AS m {_WITH_HOLDER}
         WHERE (p IS NOT NULL OR m.page = '') AND (d IS NOT NULL OR m.document = '')
         MERGE (marker:Marker {{uid: m.uid}}) SET marker += m, p.extracted = m.version
-        RETURN collect(m.uid)""",
+        WITH m OPTIONAL MATCH (hook:Marker {{document: CASE WHEN m.page <> '' THEN m.document END}})
+        WHERE hook.page = '' SET hook.version = ''
+        RETURN collect(DISTINCT m.uid)""",
         markers=[
             {"uid": uid, "knowledge_domain": domain, **asdict(origin)}
             for uid, origin in origins.items()

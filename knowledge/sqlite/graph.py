@@ -108,6 +108,10 @@ def _mark(db: Connection, domain: str, origin: Origin) -> int | None:
     table, held = ("pages", origin.page) if origin.page else ("documents", origin.document)
     if held and not db.execute(f"SELECT 1 FROM {table} WHERE id = ?", [held]).fetchone():
         return None
+    if origin.page:
+        db.execute(
+            "UPDATE origins SET version = '' WHERE document = ? AND page = ''", [origin.document]
+        )
     scope = [origin.id(domain), domain, origin.system]
     [(number,)] = db.execute(
         """INSERT INTO origins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)

@@ -15,7 +15,6 @@ from cuegraph.ai.errors import (
 from cuegraph.knowledge import Page
 from cuegraph.knowledge.extraction import Extractor
 from cuegraph.nodes.ingestion.pipeline import Pipeline, announce, in_this_run
-from cuegraph.state.errors import ConfigurationError
 from cuegraph.state.ingestion import IngestionState, Progress
 from cuegraph.state.sources import Source
 
@@ -41,19 +40,16 @@ async def extract(pipeline: Pipeline, state: IngestionState) -> dict[str, Any]:
             state, await run(lambda s: s.library.unextracted(domain, system, version))
         )
     if not vocabulary or not wanted:
-        return {"extracted": 0, "discarded": [], "reread": []}
-    if pipeline.ai is None:
-        raise ConfigurationError("Extraction needs a model. Give one, or pass extract=False.")
+        return {"extracted": 0, "discarded": []}
 
     reading = _Reading(pipeline, domain, Extractor(vocabulary), len(wanted))
     announce(Progress("extract", 0, len(wanted)))
     async for wave in pipeline.waves(domain, wanted):
-        await reading.read_all(pipeline.ai.with_default_llm(), iter(wave))
+        await reading.read_all(pipeline.runner(), iter(wave))
     return {
-        "extracted": len(reading.finished),
+        "extracted": reading.finished,
         "failed": sorted(reading.failed),
         "discarded": sorted(reading.discarded),
-        "reread": sorted({wanted[page] for page in reading.finished}),
     }
 
 
@@ -65,7 +61,7 @@ class _Reading:
         self._domain = domain
         self._extractor = extractor
         self._total = total
-        self.finished: list[str] = []
+        self.finished = 0
         self.failed: list[tuple[str, str]] = []
         self.discarded: list[tuple[str, str]] = []
 
@@ -73,7 +69,7 @@ class _Reading:
         async def reader() -> None:
             for page in pages:
                 await self._read(runner, page)
-                announce(Progress("extract", len(self.finished) + len(self.failed), self._total))
+                announce(Progress("extract", self.finished + len(self.failed), self._total))
 
         try:
             async with asyncio.TaskGroup() as readers:
@@ -92,5 +88,5 @@ class _Reading:
         facts, discarded = extractor.check(page, reply)
         # The page is paid for, so it is saved even if the ingestion is cancelled just now.
         await asyncio.shield(self._worker.run(lambda s: s.graph.write(self._domain, [facts])))
-        self.finished.append(page.id)
+        self.finished += 1
         self.discarded += [(where, reason) for reason in discarded]

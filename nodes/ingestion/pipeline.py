@@ -12,10 +12,11 @@ from langgraph.config import get_stream_writer
 
 from cuegraph.knowledge import Hook, Knowledge, Page, Vocabulary
 from cuegraph.knowledge.documents import document_id
+from cuegraph.state.errors import ConfigurationError
 from cuegraph.state.ingestion import IngestionState, Progress
 
 if TYPE_CHECKING:
-    from cuegraph.ai import Ai
+    from cuegraph.ai import Ai, PromptRunner
     from cuegraph.tools import Plugin
 
 _DOCUMENTS_PER_LOAD = 64
@@ -30,6 +31,13 @@ class Pipeline:
     def vocabulary(self, state: IngestionState) -> Vocabulary | None:
         declared = [plugin.vocabulary for plugin in self._of(state) if plugin.vocabulary]
         return reduce(or_, declared) if declared else None
+
+    def runner(self) -> PromptRunner:
+        """The model of the role `extraction` if the host has one, or else the default model."""
+        if self.ai is None:
+            raise ConfigurationError("Extraction needs a model. Give one, or pass extract=False.")
+        own = "extraction" in self.ai.roles
+        return self.ai.with_role("extraction") if own else self.ai.with_default_llm()
 
     def hooks(self, state: IngestionState) -> list[Hook]:
         return [hook for plugin in self._of(state) for hook in plugin.hooks]

@@ -31,15 +31,14 @@ async def post_process(pipeline: Pipeline, state: IngestionState) -> dict[str, A
 
 
 async def _unseen(pipeline: Pipeline, state: IngestionState, hook: Hook) -> list[str]:
-    domain, system, reread = state["domain"], state["system"], set(state["reread"])
+    domain, system = state["domain"], state["system"]
 
     def find(store: Store) -> list[str]:
         seen = store.graph.versions(domain, system, hook.producer)
         return [
             entry.id
             for entry in store.library.entries(domain)
-            if entry.system == system
-            and (entry.id in reread or seen.get(entry.id) != hook.stamp(entry))
+            if entry.system == system and seen.get(entry.id) != hook.stamp(entry)
         ]
 
     return await pipeline.knowledge.worker.run(find)

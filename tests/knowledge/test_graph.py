@@ -5,8 +5,7 @@ import random
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from cuegraph.knowledge import Concept, Hop, normalize_label
 from cuegraph.state.errors import InvalidInputError
