@@ -1,1 +1,16 @@
-"""A genetics helpdesk."""
+"""A genetics helpdesk, with one file for each pattern, A to H."""
+
+from cuegraph.demo import (  # noqa: F401  (importing them registers their tools)
+    a_lookup,
+    b_chain,
+    c_clarification,
+    d_ingestion,
+    e_streaming,
+    f_traversal,
+    g_decomposition,
+    h_cancellation,
+)
+from cuegraph.demo.library import load_sheets
+from cuegraph.demo.plugin import NOTICE, genetics
+
+__all__ = ["NOTICE", "genetics", "load_sheets"]

@@ -1,0 +1,29 @@
+"""F. Traversal: out to a condition's genes, and back to the other conditions that they cause."""
+
+from cuegraph import Context, Result
+from cuegraph.demo.b_chain import Genes
+from cuegraph.demo.conditions import KnownCondition
+from cuegraph.demo.plugin import CAUSED_BY, genetics
+
+
+@genetics.tool(
+    examples=[
+        "What other diseases come from the same gene as achondroplasia?",
+        "Which disorders are genetically related to Fabry disease?",
+    ]
+)
+async def conditions_sharing_a_gene(
+    condition: KnownCondition, genes: Genes, ctx: Context
+) -> Result:
+    """Find the other diseases that share a gene with one disease."""
+    lines = []
+    for gene in genes:
+        caused = await ctx.knowledge.find_connected_concepts(
+            ctx.domain, gene, CAUSED_BY, reverse=True
+        )
+        lines += [f"- {other.label} ({gene})" for other in caused if other.label != condition.name]
+    if not lines:
+        heading = f"I know of no other condition that shares a gene with {condition.name}."
+    else:
+        heading = f"These conditions share a gene with {condition.name}:\n"
+    return Result.answer("\n".join([heading, *lines]), sources=condition.sources)
