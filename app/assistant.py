@@ -1,8 +1,8 @@
 """`Assistant`: the chat graph with storage, ownership, turn order and durability."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Iterable
-from functools import cached_property
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
+from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Self, Unpack
 from uuid import uuid4
@@ -15,13 +15,14 @@ from cuegraph.nodes.turn.live import Listener, LiveTurn
 from cuegraph.settings import Settings
 from cuegraph.state.bridge import to_its_end, wait
 from cuegraph.state.errors import ConfigurationError, InvalidInputError
-from cuegraph.state.events import Event, TurnFinished
+from cuegraph.state.events import Event, TextDelta, TurnFinished
 from cuegraph.state.reply import Reply
 from cuegraph.threads.checkpoints import TurnCheckpointer
 from cuegraph.threads.database import Database
 from cuegraph.threads.records import Turn
 from cuegraph.threads.sqlite import SqliteDatabase
 from cuegraph.threads.store import ThreadStore
+from cuegraph.threads.transcripts import Fork, Transcript, footer
 from cuegraph.threads.turns import Message, TurnRunner
 from cuegraph.tools.plugin import select_plugins
 
@@ -89,7 +90,7 @@ class Assistant:
         """`ask` for sync code. It works in Jupyter too."""
         return wait(self.ask(message, thread=thread, user=user, reply_to=reply_to))
 
-    async def stream(
+    def stream(
         self,
         message: str,
         *,
@@ -98,18 +99,28 @@ class Assistant:
         reply_to: str | None = None,
     ) -> AsyncGenerator[Event, None]:
         """`ask` as events; the last holds the reply. Closing the stream cancels the turn."""
-        events: asyncio.Queue[Event | None] = asyncio.Queue()
-        turn = asyncio.create_task(
-            self._take_turn(message, thread, user, reply_to, events.put_nowait)
-        )
-        turn.add_done_callback(lambda _: events.put_nowait(None))
-        try:
-            while (event := await events.get()) is not None:
-                yield event
-            yield TurnFinished(turn.result())
-        finally:
-            if turn.cancel():
-                await to_its_end(asyncio.wait([turn]))
+        return _as_events(partial(self._take_turn, message, thread, user, reply_to))
+
+    def stream_transcript(
+        self, messages: Iterable[tuple[str, str]], *, user: str | None = None, scope: str = ""
+    ) -> AsyncGenerator[Event, None]:
+        """`stream` for a client that knows no threads, and resends each role and text so far.
+
+        The text ends with the options and sources. Chats of two `scope`s never meet.
+        """
+
+        async def take_turn(listener: Listener) -> Reply:
+            transcript, phrases = Transcript.of(messages, scope), self._setup.phrases
+            fork = Fork(self._threads, transcript, user, phrases)
+            await fork.locate()
+            reply = await self._take_turn(
+                transcript.message, fork.thread, user, None, listener, fork
+            )
+            if rest := footer(reply, phrases):
+                listener(TextDelta(rest))
+            return reply.model_copy(update={"text": reply.text + rest})
+
+        return _as_events(take_turn)
 
     async def cancel(self, thread: str, *, user: str | None = None) -> bool:
         """Stop the thread's running turn, in whichever process. False if there is none."""
@@ -185,6 +196,7 @@ class Assistant:
         user: str | None,
         reply_to: str | None,
         listener: Listener | None,
+        fork: Fork | None = None,
     ) -> Reply:
         if not isinstance(text, str):
             raise InvalidInputError(f"A message must be text, not {type(text).__name__}.")
@@ -195,7 +207,22 @@ class Assistant:
             text, uuid4().hex if thread is None else _checked("thread", thread), reply_to
         )
         turn = LiveTurn(self._setup, user=_user(user), listener=listener)
-        return await TurnRunner(self._checkpointed_graph, message, turn).run(self._threads)
+        return await TurnRunner(self._checkpointed_graph, message, turn).run(fork or self._threads)
+
+
+async def _as_events(
+    take_turn: Callable[[Listener], Coroutine[None, None, Reply]],
+) -> AsyncGenerator[Event, None]:
+    events: asyncio.Queue[Event | None] = asyncio.Queue()
+    turn = asyncio.create_task(take_turn(events.put_nowait))
+    turn.add_done_callback(lambda _: events.put_nowait(None))
+    try:
+        while (event := await events.get()) is not None:
+            yield event
+        yield TurnFinished(turn.result())
+    finally:
+        if turn.cancel():
+            await to_its_end(asyncio.wait([turn]))
 
 
 def _database(settings: Settings) -> Database:

@@ -41,6 +41,7 @@ class Phrases:
         "The outcome of {request} is unknown: it was interrupted, and may or may not have taken "
         "effect. Please check before trying again."
     )
+    sources: str = "Sources: {sources}"
     cancelled: str = "Stopped."
     broke_off: str = "I am sorry, I could not finish this answer."
 
@@ -80,6 +81,7 @@ HUNGARIAN = Phrases(
         "A művelet kimenetele ismeretlen: {request}. Megszakadt, így nem tudni, hogy megtörtént-e. "
         "Kérem, ellenőrizze, mielőtt újra megpróbálja."
     ),
+    sources="Források: {sources}",
     cancelled="Leállítva.",
     broke_off="Sajnálom, nem tudtam befejezni a választ.",
 )
@@ -116,6 +118,7 @@ CHINESE = Phrases(
     no_tool="我没有合适的工具。",
     done="已完成：{request}。",
     unknown="{request} 的结果未知：操作被中断，可能已生效，也可能没有。请先核实再重试。",
+    sources="来源：{sources}",
     cancelled="已停止。",
     broke_off="抱歉，我没能完成这个回答。",
 )

@@ -23,6 +23,11 @@ _TABLES = (
     """cuegraph_writes (
         thread TEXT NOT NULL, key TEXT NOT NULL, record {blob} NOT NULL,
         told INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (thread, key))""",
+    # The turns of chats whose client keeps the transcript, and how a request finds them.
+    """cuegraph_forks (
+        id {serial}, thread TEXT NOT NULL, number INTEGER NOT NULL, address TEXT NOT NULL,
+        mark TEXT UNIQUE, checkpoint {blob}, writes {blob},
+        UNIQUE (thread, number), UNIQUE (address, id))""",
 )
 
 

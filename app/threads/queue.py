@@ -45,6 +45,7 @@ class TurnQueue:
         self._database = database
         self._tickets: dict[int, Ticket[Any]] = {}
         self._last: dict[str, Ticket[Any]] = {}
+        self._unreturned: set[int] = set()  # the database was away when their turns ended
         self._lock = threading.Lock()  # sync callers bring a second event loop
         self._watchers: dict[asyncio.AbstractEventLoop, asyncio.Task[None]] = {}
 
@@ -67,8 +68,10 @@ class TurnQueue:
                 with self._lock:
                     ahead, self._last[thread] = self._last.get(thread), ticket
                     self._tickets[ticket.number] = ticket
-            if self._first(sql, thread) == ticket.number:
+            if (first := self._first(sql, thread)) == ticket.number:
                 ticket.loaded = load(sql)
+            elif first is None or first > ticket.number:
+                raise StorageError("This turn lost its place on the thread, so it did not run.")
 
         try:
             await to_its_end(self._database.transact(claim))
@@ -87,7 +90,8 @@ class TurnQueue:
         """Stop the thread's running turn, wherever it runs, and wait until it has ended."""
 
         def mark(sql: Sql) -> int | None:
-            check_owner(sql, thread, user)
+            if not check_owner(sql, thread, user):
+                return None
             if number := self._first(sql, thread):
                 sql("UPDATE cuegraph_tickets SET cancelled = 1 WHERE ticket = ?", number)
             return number
@@ -131,6 +135,10 @@ class TurnQueue:
         try:
             if ticket.number and not ticket.returned:
                 await self._database.transact(ticket.give_back)
+        except StorageError:
+            self._unreturned.add(ticket.number)  # other processes would wait for it for ever
+            self._watch()
+            raise
         finally:
             with self._lock:
                 if self._tickets.get(ticket.number) is ticket:
@@ -149,16 +157,22 @@ class TurnQueue:
         cancelled = "SELECT ticket FROM cuegraph_tickets WHERE cancelled = 1"
         while True:
             await asyncio.sleep(WATCH_SECONDS)
-            if not self._tickets:
+            if not (self._tickets or self._unreturned):
                 return
             with suppress(StorageError):  # the turns themselves will report it
+                for number in list(self._unreturned):
+                    await self._database.transact(Ticket("", lambda: None, number).give_back)
+                    self._unreturned.discard(number)
                 for (number,) in await self._database.query(cancelled):
                     if ticket := self._tickets.get(number):
                         ticket.on_cancel()
 
 
-def check_owner(sql: Sql, thread: str, user: str | None) -> None:
-    _refuse_others(sql("SELECT owner FROM cuegraph_threads WHERE thread = ?", thread), thread, user)
+def check_owner(sql: Sql, thread: str, user: str | None) -> bool:
+    """Refuse another user's thread. False if there is none: read no more, for one may appear."""
+    rows = sql("SELECT owner FROM cuegraph_threads WHERE thread = ?", thread)
+    _refuse_others(rows, thread, user)
+    return bool(rows)
 
 
 def _claim_owner(sql: Sql, thread: str, user: str | None) -> None:

@@ -27,8 +27,8 @@ class ThreadState:
 
 class ThreadStore:
     def __init__(self, database: Database, history_turns: int) -> None:
-        self._database = database
-        self._history_turns = history_turns
+        self.database = database
+        self.history_turns = history_turns
         self.queue = TurnQueue(database)
 
     @asynccontextmanager
@@ -36,43 +36,44 @@ class ThreadStore:
         self, thread: str, user: str | None, on_cancel: Callable[[], None]
     ) -> AsyncIterator["HeldThread"]:
         async with self.queue.hold(
-            thread, user, lambda sql: self._load(sql, thread), on_cancel
+            thread, user, lambda sql: self.load(sql, thread), on_cancel
         ) as ticket:
             assert ticket.loaded is not None
-            yield HeldThread(self._database, ticket, ticket.loaded)
+            yield HeldThread(self.database, ticket, ticket.loaded)
 
     async def history(self, thread: str, user: str | None) -> list[Turn]:
         def read(sql: Sql) -> Any:
-            check_owner(sql, thread, user)
+            if not check_owner(sql, thread, user):
+                return []
             return sql("SELECT record FROM cuegraph_turns WHERE thread = ? ORDER BY number", thread)
 
-        return [Turn.from_bytes(record) for (record,) in await self._database.transact(read)]
+        return [Turn.from_bytes(record) for (record,) in await self.database.transact(read)]
 
     async def forget(self, thread: str, user: str | None) -> bool:
         def delete(sql: Sql) -> None:
-            for table in ("cuegraph_threads", "cuegraph_turns", "cuegraph_writes"):
-                sql(f"DELETE FROM {table} WHERE thread = ?", thread)
+            for table in ("threads", "turns", "writes", "forks"):
+                sql(f"DELETE FROM cuegraph_{table} WHERE thread = ?", thread)
 
         await self.queue.cancel(thread, user)
         async with self.hold(thread, user, lambda: None) as held:
-            await self._database.transact(delete, durable=True)
-        await self._database.purge()
+            await self.database.transact(delete, durable=True)
+        await self.database.purge()
         return held.state.turns > 0
 
     async def check(self) -> None:
         """Raise `StorageError` unless the database answers."""
-        await self._database.query("SELECT version FROM cuegraph_format")
+        await self.database.query("SELECT version FROM cuegraph_format")
 
     async def aclose(self) -> None:
         await self.queue.aclose()
-        await self._database.aclose()
+        await self.database.aclose()
 
-    def _load(self, sql: Sql, thread: str) -> ThreadState:
+    def load(self, sql: Sql, thread: str) -> ThreadState:
         latest = sql(
             """SELECT number, memory FROM cuegraph_turns
             WHERE thread = ? ORDER BY number DESC LIMIT ?""",
             thread,
-            max(self._history_turns, 1),
+            max(self.history_turns, 1),
         )
         [(checkpoint,)] = sql("SELECT checkpoint FROM cuegraph_threads WHERE thread = ?", thread)
         writes = sql("SELECT record, told FROM cuegraph_writes WHERE thread = ?", thread)
@@ -118,6 +119,15 @@ class HeldThread(Journal):
 
     async def commit(self, turn: Turn, memory: Exchange, checkpoint: Checkpoint | None) -> None:
         """Store the turn and what it leaves open, and pass the thread on: all or nothing."""
+        await self._commit(turn, memory, checkpoint, also=lambda sql: None)
+
+    async def _commit(
+        self,
+        turn: Turn,
+        memory: Exchange,
+        checkpoint: Checkpoint | None,
+        also: Callable[[Sql], Any],
+    ) -> None:
         thread = self._thread
         row = (thread, self.state.turns + 1, encode(memory), turn.to_bytes())
         paused = checkpoint and encode(checkpoint)
@@ -131,6 +141,7 @@ class HeldThread(Journal):
                 sql("UPDATE cuegraph_writes SET told = 1 WHERE thread = ?", thread)
             else:
                 sql("DELETE FROM cuegraph_writes WHERE thread = ?", thread)
+            also(sql)
             self._ticket.give_back(sql)
 
         await self._database.transact(save)

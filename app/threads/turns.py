@@ -23,6 +23,7 @@ from cuegraph.state.tracing import span
 from cuegraph.threads.checkpoints import TurnCheckpointer
 from cuegraph.threads.records import Turn
 from cuegraph.threads.store import Checkpoint, HeldThread, ThreadStore
+from cuegraph.threads.transcripts import Fork
 
 GRACE_SECONDS = 2.0  # for a cancelled tool to clean up; then the turn ends without it
 
@@ -42,7 +43,7 @@ class TurnRunner:
         self._loop = asyncio.get_running_loop()
         self._ended: asyncio.Future[None] = self._loop.create_future()
 
-    async def run(self, store: ThreadStore) -> Reply:
+    async def run(self, store: ThreadStore | Fork) -> Reply:
         message, turn = self._message, self._turn
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
