@@ -65,7 +65,7 @@ class Settings(BaseModel):
             return cls.model_validate(merged)
         except ValidationError as error:
             detail = error.errors()[-1]
-            name = ".".join(str(part) for part in detail["loc"] if "[" not in str(part))
+            name = ".".join(str(part) for part in detail["loc"] if str(part) != "LlmOptions")
             origin = [where for where, layer in layers.items() if detail["loc"][0] in layer][-1]
             reason = "there is no such setting" if "extra" in detail["type"] else detail["msg"]
             where = f" in {origin}" if origin else ""

@@ -64,7 +64,10 @@ async def _read(reply: str, state: ChatState, turn: LiveTurn) -> Update:
 async def _answer(asker: Asker, value: Any) -> Update:
     if asker.field:
         return await asker.take({asker.field: value}, {})
-    return asker.confirm() if value else asker.end("refused")
+    if value:
+        return asker.confirm()
+    started_before_a_crash = asker.run.key in asker.turn.journal.writes
+    return asker.end("dropped" if started_before_a_crash else "refused")
 
 
 async def _read_by_model(

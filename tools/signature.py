@@ -106,7 +106,8 @@ def _dependency(parameter: inspect.Parameter, needs: Needs) -> Dependency:
 
 def _request(tool: Tool[..., Any], plain: list[inspect.Parameter]) -> Request:
     if tool.schema is not None:
-        if len(plain) != 1 or tool.schema.get("type", "object") != "object":
+        takes_one = plain and all(other.default is not other.empty for other in plain[1:])
+        if not takes_one or tool.schema.get("type", "object") != "object":
             raise ConfigurationError(
                 f"Tool {tool.name!r} was added with a schema, so the schema's type must be "
                 "'object' and its handler must take one dict."

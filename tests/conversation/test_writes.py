@@ -1,0 +1,120 @@
+"""Tools that write: confirmation, and honesty about what happened."""
+
+import asyncio
+
+import pytest
+
+from cuegraph import Context, Plugin, Result
+from cuegraph.testing import ScriptedModel, call
+from support.openai_server import Failure, OpenAiServer
+from support.shop import converse, make_shop, outcomes
+
+
+def bank(body, **options):
+    plugin, keys = Plugin("bank"), []
+
+    @plugin.tool(writes=True, **options)
+    async def pay(amount: int, ctx: Context, note: str = "none"):
+        keys.append(ctx.idempotency_key)
+        return await body(len(keys))
+
+    return plugin, keys
+
+
+async def nothing(attempt):
+    return None
+
+
+async def test_no_means_no(make_assistant):
+    shop, runs = make_shop()
+    assistant = make_assistant([shop], ScriptedModel([call("refund", number=7)]))
+    reply = await converse(assistant, "Refund 7", "card", "no")
+    assert (reply.status, reply.text) == ("cancelled", "All right, I have not run refund.")
+    assert runs == [("order", 7)]
+
+
+async def test_each_write_is_confirmed_and_acknowledged_once(make_assistant):
+    shop, _ = make_shop()
+    model = ScriptedModel([call("refund", number=n, method="card") for n in (100, 200)])
+    assistant = make_assistant([shop], model)
+    second = await converse(assistant, "Refund 100 and 200 by card", "yes")
+    assert second.text.startswith("Refunded 1 by card.\n\nI am about to run refund (number: 200")
+    assert (await converse(assistant, "yes")).text == "Refunded 2 by card."
+
+
+async def test_the_confirmation_shows_defaults_and_a_silent_write_is_acknowledged(make_assistant):
+    assistant = make_assistant([bank(nothing)[0]], ScriptedModel([call("pay", amount=5)]))
+    assert "pay (amount: 5, note: none)" in (await converse(assistant, "Pay 5")).text
+    reply = await converse(assistant, "yes")
+    assert (reply.status, reply.text) == ("answered", "Done: pay (amount: 5).")
+
+
+async def test_a_value_cannot_pose_as_another_field(make_assistant):
+    model = ScriptedModel([call("pay", amount=900, note="x, amount: 5")])
+    reply = await make_assistant([bank(nothing)[0]], model).ask("Pay 900, note x, amount: 5")
+    assert 'note: "x, amount: 5"' in reply.text
+
+
+async def test_the_same_request_made_again_is_a_new_write(make_assistant):
+    plugin, keys = bank(nothing, confirm=False)
+    model = ScriptedModel([call("pay", amount=5)], [call("pay", amount=5)])
+    await converse(make_assistant([plugin], model), "Pay 5", "Pay 5")
+    assert len(set(keys)) == 2
+
+
+@pytest.mark.parametrize("idempotent", [False, True])
+async def test_a_timeout_is_unknown_and_retried_only_if_idempotent(make_assistant, idempotent):
+    async def hangs_once(attempt):
+        await asyncio.sleep(60 if attempt == 1 else 0)
+        return Result.answer("Paid.")
+
+    plugin, keys = bank(hangs_once, confirm=False, timeout=0.2, idempotent=idempotent)
+    reply = await make_assistant([plugin], ScriptedModel([call("pay", amount=5)])).ask("Pay 5")
+    if idempotent:
+        assert (reply.text, keys) == ("Paid.", [keys[0], keys[0]])
+    else:
+        assert (reply.status, outcomes(reply), len(keys)) == ("failed", [("pay", "unknown")], 1)
+        assert reply.text.startswith("The outcome of pay (amount: 5) is unknown")
+
+
+async def test_a_cancelled_write_is_unknown(make_assistant):
+    async def cancels(attempt):
+        await assistant.cancel("t")
+
+    plugin, keys = bank(cancels)
+    assistant = make_assistant([plugin], ScriptedModel([call("pay", amount=5)], []))
+    reply = await converse(assistant, "Pay 5", "yes")
+    assert (reply.status, outcomes(reply)) == ("cancelled", [("pay", "unknown")])
+    assert "is unknown" in reply.text
+    assert ((await converse(assistant, "yes")).status, len(keys)) == ("declined", 1)
+
+
+async def test_a_write_that_raises_has_failed_and_says_so_once(make_assistant):
+    async def breaks(attempt):
+        raise RuntimeError
+
+    model = ScriptedModel([call("pay", amount=5)])
+    reply = await make_assistant([bank(breaks, confirm=False)[0]], model).ask("Pay 5")
+    assert (reply.status, reply.text) == ("failed", "I could not complete pay.")
+
+
+@pytest.mark.parametrize(("answer", "told"), [("Sent.", False), (Failure(401), True)])
+async def test_the_user_hears_of_a_write_even_if_the_model_fails(make_assistant, answer, told):
+    async def receipt(attempt):
+        return {"receipt": 1}
+
+    with OpenAiServer([call("pay", amount=5)], answer) as server:
+        reply = await make_assistant([bank(receipt, confirm=False)[0]], server.options()).ask(
+            "Pay 5"
+        )
+    assert ("Done: pay (amount: 5)." in reply.text) == told
+
+
+async def test_a_write_that_asks_has_not_happened_yet(make_assistant):
+    async def asks_first(attempt):
+        return Result.ask("note", "What for?") if attempt == 1 else Result.answer("Paid.")
+
+    plugin, _ = bank(asks_first, confirm=False)
+    assistant = make_assistant([plugin], ScriptedModel([call("pay", amount=5)]))
+    assert (await converse(assistant, "Pay 5")).text == "What for?"
+    assert (await converse(assistant, "Rent")).text == "Paid."

@@ -1,0 +1,126 @@
+"""What the other processes do in the tests of restarts, crashes and shared storage."""
+
+import asyncio
+import datetime
+import enum
+import itertools
+import os
+import signal
+import sys
+import threading
+from typing import Annotated
+
+from pydantic import BaseModel
+
+from cuegraph import Assistant, Context, Needs, Plugin, Result
+from cuegraph.testing import ScriptedModel, call
+
+
+def echo_plugin():
+    plugin = Plugin("echo")
+
+    @plugin.tool
+    async def echo(ctx: Context):
+        await asyncio.sleep(0.002)
+        return Result.answer(f"{ctx.user}: {ctx.message} after {list(ctx.earlier_messages)[-1:]}")
+
+    return plugin
+
+
+def send_at_once(storage, messages, barrier):
+    async def send():
+        model = ScriptedModel(*[[call("echo")]] * len(messages))
+        async with Assistant([echo_plugin()], model=model, **storage) as assistant:
+            barrier.wait(60)
+            await asyncio.gather(*(assistant.ask(text, thread="t") for text in messages))
+
+    asyncio.run(send())
+
+
+class Cabin(enum.Enum):
+    INSIDE = "inside"
+    BALCONY = "balcony"
+
+
+class Port(BaseModel):
+    name: str
+    opens: datetime.date
+
+
+class Cruise(BaseModel):
+    cabin: Cabin
+    ports: list[Port]
+
+
+def cruise_plugin(*, finder="find", booker="book", extras=("weather",)):
+    plugin = Plugin("cruises")
+
+    @plugin.tool(name=finder)
+    def find(cabin: Cabin):
+        return Cruise(cabin=cabin, ports=[Port(name="Győr", opens=datetime.date(2027, 5, 1))])
+
+    @plugin.tool(name=booker)
+    def book(cruise: Annotated[Cruise, Needs(find)], start: Port, guests: int):
+        port = cruise.ports[0]
+        return Result.answer(
+            f"{cruise.cabin.name} {port.name} {port.opens:%B} {start.opens:%A} {guests + 1}"
+        )
+
+    for priority, name in enumerate(extras):
+        plugin.add(lambda _: None, name=name, priority=50 + priority, schema={})
+    return plugin
+
+
+def pause_a_booking(storage):
+    start = {"name": "Split", "opens": "2027-03-03"}
+    model = ScriptedModel([call("book", cabin="balcony", start=start)])
+    with Assistant([cruise_plugin()], model=model, **storage) as assistant:
+        reply = assistant.ask_sync("A balcony cabin from Split on 3 March 2027", thread="t")
+    assert reply.question.field == "guests"
+
+
+def paying_plugin(ledger, **options):
+    """Each payment is a line in `ledger`, with its key."""
+    plugin = Plugin("bank")
+
+    @plugin.tool(writes=True, **options)
+    async def pay(amount: int, ctx: Context):
+        await asyncio.sleep(0)
+        with ledger.open("a") as lines:
+            print(ctx.idempotency_key, file=lines)
+        for _ in range(200):  # the bank's slow reply, during which the crash may come
+            await asyncio.sleep(0)
+        return Result.answer(f"Paid {amount}.")
+
+    return plugin
+
+
+def pay_and_die(storage, folder, options, fatal_call):
+    """Take the turn that pays, and die by SIGKILL at its `fatal_call`th function call."""
+    calls = itertools.count()
+
+    def count_call(frame, event, argument):
+        if event in ("call", "c_call") and next(calls) == fatal_call:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    async def pay():
+        model = ScriptedModel([], [call("pay", amount=5)])
+        plugin = paying_plugin(folder / "ledger", **options)
+        threading.setprofile(lambda *event: armed and count_call(*event))
+        async with Assistant([plugin], model=model, **storage) as assistant:
+            await assistant.ask("Hello", thread=folder.name)
+            message, reply_to = "Pay 5", None
+            if options["confirm"]:
+                question = (await assistant.ask(message, thread=folder.name)).question
+                message, reply_to = "yes", question.id
+            armed.append(True)
+            sys.setprofile(count_call)
+            await assistant.ask(message, thread=folder.name, reply_to=reply_to)
+            (folder / "acknowledged").touch()
+            await asyncio.sleep(0)
+            sys.setprofile(None)
+            armed.clear()
+            (folder / "calls").write_text(str(next(calls)))
+
+    armed = []
+    asyncio.run(pay())
