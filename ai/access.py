@@ -72,7 +72,7 @@ class Ai:
         return bridge.wait(awaitable)
 
     async def aclose(self) -> None:
-        """Close idle connections now. Otherwise they close with the event loop."""
+        """Close the connections now. Otherwise they close with the event loop."""
         for endpoint, _ in list(self._endpoints.values()):
             await endpoint.aclose()
 
@@ -142,7 +142,7 @@ def _over(choice: _Choice, base: _Choice) -> _Choice:
     chat, options = choice
     if chat is not None:
         return chat, options
-    elsewhere = options.base_url is not None or is_local(options.model)
+    elsewhere = options.base_url or options.api_key or is_local(options.model)
     return None if elsewhere else base[0], options.over(base[1])
 
 

@@ -38,7 +38,7 @@ class Request:
 
 @dataclass(slots=True)
 class Completion:
-    """A model's reply, without its thinking.
+    """A model's reply. `text` is `raw_text` without the thinking.
 
     `malformed` holds the ids of calls whose arguments were not a JSON object, with what was sent.
     `message` is the reply as the provider wants it back in a tool loop.
@@ -53,6 +53,7 @@ class Completion:
     output_tokens: int = 0
     cached_tokens: int = 0
     malformed: dict[str, str] = field(default_factory=dict)
+    raw_text: str = field(default="", repr=False)
     message: Message = field(default_factory=dict, repr=False)
 
     def add_call(self, name: str, arguments: Any, call_id: str | None = None) -> None:

@@ -47,11 +47,11 @@ def connect(chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
         )
     if is_local(name):
         return _for_local_model(name)
-    url = options.base_url or _environment_url() or _OPENAI_URL
-    if options.api_key is None:
+    usual_url = _environment_url() or _OPENAI_URL
+    url = options.base_url or usual_url
+    key = options.api_key.get_secret_value().strip() if options.api_key else ""
+    if not key and (options.api_key is None or url.rstrip("/") == usual_url.rstrip("/")):
         key = os.environ.get("OPENAI_API_KEY", "").strip()
-    else:
-        key = options.api_key.get_secret_value().strip()
     if not key and url.rstrip("/") == _OPENAI_URL:
         raise ConfigurationError(
             f"The model '{name}' needs a key. Set OPENAI_API_KEY, "

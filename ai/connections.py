@@ -3,10 +3,21 @@
 import asyncio
 import atexit
 import concurrent.futures
+import ssl
 from collections.abc import AsyncGenerator
+from functools import cache
 from weakref import WeakSet
 
 import aiohttp
+import certifi
+
+
+@cache
+def tls_context() -> ssl.SSLContext:
+    """Trusts the system's authorities and certifi's, since Python on macOS may know of none."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
 
 
 class _Pool:

@@ -17,13 +17,14 @@ async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
     with needs_extra("documents", f"Reading {name}"):
         import xberg
 
+    is_paged = name.lower().endswith(_PAGED)
     source = xberg.ExtractInput(kind="bytes", bytes=data, filename=name.lower())
     config = xberg.ExtractionConfig(
         use_cache=False,
         disable_ocr=True,
         output_format="markdown",
         escape_markdown=False,
-        pages=xberg.PageConfig(extract_pages=True) if name.lower().endswith(_PAGED) else None,
+        pages=xberg.PageConfig(extract_pages=is_paged),
     )
     try:
         document = (await xberg.extract(source, config)).results[0]
@@ -31,7 +32,6 @@ async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
         raise UnreadableDocumentError(f"{name} cannot be read: {error}") from error
     if not document.content.strip():
         raise UnreadableDocumentError(f"{name} holds no text. If it is a scan, run OCR on it.")
-    pages: list[tuple[int | None, str]] = [
-        (page.page_number, page.content) for page in document.pages or () if page.content.strip()
-    ]
-    return pages or [(None, document.content)]
+    if not (is_paged and document.pages):
+        return [(None, document.content)]
+    return [(page.page_number, page.content) for page in document.pages if page.content.strip()]

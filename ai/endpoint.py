@@ -26,8 +26,9 @@ DEFAULT_TIMEOUT = 180.0
 
 # What Ollama, vLLM, llama.cpp and OpenRouter say when a model cannot call tools.
 _NO_TOOLS = re.compile(
-    r"not support (tool|function)|enable-auto-tool-choice|tool-call-parser|requires --jinja"
-    r"|support tool use|(tools?|function calling|tool calling|tool use)\W+(is |are )?not supported"
+    r"not support (tool(?!.choice)|function)|enable-auto-tool-choice|tool-call-parser"
+    r"|requires --jinja|support tool use"
+    r"|(tools?|function calling|tool calling|tool use)\W+(is |are )?not supported"
     r"|(unsupported|unrecognized|unknown)[\w ]*\W+tools\b",
     re.IGNORECASE,
 )
@@ -100,7 +101,7 @@ class Endpoint(ABC):
             )
         if not completion.calls:  # this very reply may have shown that the tools were ignored
             self._require_tools(request)
-        completion.text = without_thinking(completion.text)
+        completion.raw_text, completion.text = completion.text, without_thinking(completion.text)
         completion.calls = [
             replace(call, name=real_name(call.name, request.tools)) for call in completion.calls
         ]

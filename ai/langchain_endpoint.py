@@ -1,5 +1,6 @@
 """Any LangChain chat model, through its own interface, with its own callbacks and retries."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
@@ -101,9 +102,12 @@ class LangChainEndpoint(Endpoint):
     async def _stream(
         self, model: Any, messages: Any, on_text: Callable[[str], None], pieces: list[str]
     ) -> Completion:
-        chunks = []
+        chunks, task = [], asyncio.current_task()
         async with aclosing(model.astream(messages, _CONFIG)) as stream:
             async for chunk in stream:
+                # On Python 3.11, `wait_for` swallows a cancel that arrives together with a chunk.
+                if task and task.cancelling():
+                    raise asyncio.CancelledError
                 chunks.append(chunk)
                 if piece := str(chunk.text):
                     pieces.append(piece)

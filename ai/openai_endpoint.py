@@ -3,9 +3,9 @@
 Its own call path builds several objects and callbacks for each token, at many times the CPU.
 """
 
-import asyncio
 import json
 import random
+from asyncio import sleep
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -45,8 +45,12 @@ class OpenAiEndpoint(Endpoint):
         client = chat.root_async_client
         self._base_url = URL(str(client.base_url).rstrip("/"))
         self._url = (self._base_url / "chat/completions").with_query(client.default_query)
-        self._proxy = _proxy_for(self._url)
-        self._headers = _headers_of(client)
+        self._sending: dict[str, Any] = {
+            "headers": _headers_of(client),
+            "proxy": chat.openai_proxy or _proxy_for(self._url),
+            "ssl": connections.tls_context() if self._url.scheme == "https" else True,
+            "allow_redirects": False,  # one would take the prompt to a host that nobody configured
+        }
         self._secrets = [client.api_key, *(chat.default_headers or {}).values()]
         self._retries = DEFAULT_RETRIES if chat.max_retries is None else chat.max_retries
         self._is_examined = False
@@ -80,7 +84,7 @@ class OpenAiEndpoint(Endpoint):
                 patience = min(LONGEST_RETRY_WAIT, request.options.timeout or self.timeout)
                 if attempt == retries or delay is None or delay > patience:
                     raise
-            await asyncio.sleep(delay)
+            await sleep(delay)
             if budget := current_budget():
                 budget.raise_if_cancelled()
             attempt += 1
@@ -102,14 +106,7 @@ class OpenAiEndpoint(Endpoint):
     async def _post(self, body: bytes, on_text: Callable[[str], None] | None) -> Completion:
         session = await connections.session_for(self)
         try:
-            # A redirect would take the prompt to a host that nobody configured.
-            async with session.post(
-                self._url,
-                data=body,
-                headers=self._headers,
-                proxy=self._proxy,
-                allow_redirects=False,
-            ) as response:
+            async with session.post(self._url, data=body, **self._sending) as response:
                 completion = await self._read(response, on_text)
         except aiohttp.ClientError as error:
             reason = without_secrets(str(error) or type(error).__name__, self._secrets)
@@ -172,11 +169,7 @@ class OpenAiEndpoint(Endpoint):
         root = self._base_url.parent if self._base_url.name == "v1" else self._base_url
         with suppress(aiohttp.ClientError, ValueError, LookupError, TypeError):
             async with session.get(
-                root / "props",
-                params={"model": self.model},
-                headers=self._headers,
-                proxy=self._proxy,
-                allow_redirects=False,
+                root / "props" % {"model": self.model}, **self._sending
             ) as response:
                 props = from_json(await response.read())
             abilities = props.get("chat_template_caps") or {}

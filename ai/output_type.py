@@ -104,7 +104,8 @@ class OutputType:
 
     async def parse(self, output: str, context: Mapping[str, Any]) -> Any:
         values = json_values(output)
-        if not values and self._own_schema.get("type") == "string" and output.strip():
+        takes_bare_text = self._own_schema.get("type") == "string" and not self._optional
+        if not values and takes_bare_text and output.strip() and "{" not in output:
             values = [output.strip()]
         valid, violations = [], [] if values else ["The reply is not valid JSON."]
         for value in map(self._unwrapped, values):

@@ -181,8 +181,7 @@ class PromptRunner:
         """The calls that the model wants, from one native tool call. Nothing is run or checked."""
         endpoint = await self._endpoint()
         completion = await endpoint.complete(await self._request(prompt, specs))
-        if completion.calls or completion.finish_reason != "length" or not completion.text:
-            completion.raise_if_unfinished()
+        completion.raise_if_unfinished()
         for call in completion.calls:
             if call.id in completion.malformed:
                 raise MalformedCallError(

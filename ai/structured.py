@@ -13,6 +13,7 @@ from cuegraph.ai.errors import InvalidLlmReturnTypeError, ModelError, ToolsUnsup
 from cuegraph.ai.messages import assistant, user
 from cuegraph.ai.options import OutputMode
 from cuegraph.ai.output_type import ANSWER_TOOL, OutputType
+from cuegraph.ai.thinking import data_without_thinking
 from cuegraph.ai.tool_loop import ToolLoop
 
 _NEXT_MODE: dict[OutputMode, OutputMode] = {"json_schema": "tool", "tool": "prompt"}
@@ -57,7 +58,8 @@ class StructuredCall:
             for call in completion.calls
             if call.name == ANSWER_TOOL
         ]
-        return await self._output.parse("\n".join(outputs) or completion.text, self._context)
+        output = "\n".join(outputs) or data_without_thinking(completion.raw_text)
+        return await self._output.parse(output, self._context)
 
     async def _ask(self, request: Request) -> Completion:
         """Use the best mode that the endpoint takes, and remember it once it has worked."""

@@ -4,6 +4,7 @@ import re
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _LONE_CLOSE = re.compile(r"(?:^|\n)[ \t]*</think>|</think>[ \t]*\r?\n")
+_BLOCK_ON_ITS_OWN = re.compile(r"^[ \t]*<think>.*?(?:</think>|\Z)", re.DOTALL | re.MULTILINE)
 
 
 class ThinkingFilter:
@@ -13,10 +14,9 @@ class ThinkingFilter:
         self._held = ""
         self._thought: list[str] | None = None
         self._started = False
-        self._is_data = False
 
     def feed(self, piece: str) -> str:
-        if self._is_data or (self._started and self._is_idle() and "<" not in piece):
+        if self._started and self._is_idle() and "<" not in piece:
             return piece
         rest, self._held, shown = self._held + piece, "", ""
         while rest:
@@ -28,9 +28,6 @@ class ThinkingFilter:
                 continue
             if not self._started:
                 rest = rest.lstrip()
-                if rest.startswith(("{", "[", '"')):  # a tag inside JSON is somebody's text
-                    self._is_data = self._started = True
-                    return rest
             text, opened, rest = self._split(rest, _OPEN)
             shown += text
             self._started = self._started or bool(text)
@@ -59,8 +56,16 @@ class ThinkingFilter:
 def without_thinking(text: str) -> str:
     if "think>" not in text:
         return text
-    # Some chat templates open the block themselves, so the reply only closes it.
-    if (close := _LONE_CLOSE.search(text)) and _OPEN not in text[: close.start()]:
-        text = text[close.end() :]
     thinking = ThinkingFilter()
-    return thinking.feed(text) + thinking.finish()
+    return thinking.feed(_after_lone_close(text)) + thinking.finish()
+
+
+def data_without_thinking(text: str) -> str:
+    """Only a block that starts a line goes: a tag inside a JSON string is somebody's text."""
+    return _BLOCK_ON_ITS_OWN.sub("", _after_lone_close(text)).strip()
+
+
+def _after_lone_close(text: str) -> str:
+    """Some chat templates open the block themselves, so the reply only closes it."""
+    close = _LONE_CLOSE.search(text)
+    return text[close.end() :] if close and _OPEN not in text[: close.start()] else text

@@ -1,0 +1,34 @@
+import httpx
+import pytest
+from langchain_openai import ChatOpenAI
+
+from cuegraph.ai import Ai
+from support.openai_server import OpenAiServer
+
+
+@pytest.fixture(autouse=True)
+def no_configured_model(monkeypatch):
+    for name in ("CUEGRAPH_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def server():
+    with OpenAiServer() as server:
+        yield server
+
+
+@pytest.fixture
+def runner(server):
+    return Ai(server.options()).with_default_llm()
+
+
+@pytest.fixture(params=["direct", "through ChatOpenAI.ainvoke"])
+async def either(request, server):
+    """A runner on a real `ChatOpenAI`, by each of the two paths that its calls can take."""
+    settings = {"model": "test", "base_url": server.url, "api_key": server.key}
+    if request.param == "direct":
+        yield Ai(ChatOpenAI(**settings)).with_default_llm()
+        return
+    async with httpx.AsyncClient(verify=False, trust_env=False) as client:
+        yield Ai(ChatOpenAI(**settings, http_async_client=client)).with_default_llm()
