@@ -12,7 +12,7 @@ from cuegraph.knowledge.documents import Hit, Page, source_of
 from cuegraph.knowledge.facts import Facts
 from cuegraph.knowledge.search import Searcher
 from cuegraph.knowledge.settings import Neo4jSettings
-from cuegraph.knowledge.store import Store
+from cuegraph.knowledge.store import Start, Store
 from cuegraph.knowledge.subgraph import Subgraph
 from cuegraph.knowledge.worker import StoreWorker
 from cuegraph.state.errors import InvalidInputError
@@ -28,7 +28,8 @@ _BY_KEY = attrgetter("key")
 class Knowledge:
     """Documents and a graph of concepts, in domains that never see each other.
 
-    Labels may be given in any case and spacing, and an alias stands for its concept.
+    Labels may be given in any case and spacing, and an alias stands for its concept. A label
+    means the concepts of every type that have it; pass a `Concept` to mean just that one.
     """
 
     def __init__(
@@ -150,9 +151,9 @@ class Knowledge:
 
         Going out and back does not find the start: it is left out after every second hop.
         """
-        names, steps = _names(labels), _steps(hops)
+        starts, steps = _starts(labels), _steps(hops)
         return await self.worker.run(
-            lambda store: sorted(store.graph.walk(domain, names, steps), key=_BY_KEY)
+            lambda store: sorted(store.graph.walk(domain, starts, steps), key=_BY_KEY)
         )
 
     async def subgraph(
@@ -212,14 +213,17 @@ def _connect(data: str | Path | None, neo4j: Neo4jSettings | None) -> Store:
     return SqliteStore(None if data is None else Path(source_of(data), "knowledge.db"))
 
 
-def _names(labels: Labels) -> list[str]:
-    given = [labels] if isinstance(labels, str | Concept) else labels
-    return [normalize_label(x.label if isinstance(x, Concept) else x) for x in given]
+def _starts(labels: Labels) -> list[Start]:
+    given = [labels] if isinstance(labels, (str, Concept)) else labels
+    return [
+        (normalize_label(x.label), x.type) if isinstance(x, Concept) else (normalize_label(x), None)
+        for x in given
+    ]
 
 
 def _steps(hops: Sequence[Hop | str]) -> list[Hop]:
-    if isinstance(hops, str | Hop) or len(hops) > _MAX_HOPS:
+    if isinstance(hops, (str, Hop)) or len(hops) > _MAX_HOPS:
         raise InvalidInputError(
             f'Give up to {_MAX_HOPS} hops as a list, such as ["A", Hop("B", reverse=True)].'
         )
-    return [Hop(hop) if isinstance(hop, str) else Hop(*hop) for hop in hops]
+    return [hop if isinstance(hop, Hop) else Hop(check_name(hop, "hop's relation")) for hop in hops]

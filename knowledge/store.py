@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 
+Start = tuple[str, str | None]
+"""A normalized label or alias, and a type if only one is meant."""
+
 
 def check_format(version: int, where: object) -> None:
     if version > FORMAT_VERSION:
@@ -86,7 +89,7 @@ class Index(Protocol):
 
 
 class Graph(Protocol):
-    """Concepts and relations. `names` are normalized labels or aliases."""
+    """Concepts and relations."""
 
     def write(self, domain: str, statements: Sequence[Facts]) -> None:
         """Replace what each origin stated before. An origin whose page is gone is skipped.
@@ -97,7 +100,7 @@ class Graph(Protocol):
     def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:
         """The version at which a hook last read each document."""
 
-    def walk(self, domain: str, names: Sequence[str], hops: Sequence[Hop]) -> list[Concept]:
+    def walk(self, domain: str, starts: Sequence[Start], hops: Sequence[Hop]) -> list[Concept]:
         """Where the hops end, in no order. Every second hop leaves out where the walk began."""
 
     def concepts(self, domain: str, type: str | None) -> list[Concept]: ...

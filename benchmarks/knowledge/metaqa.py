@@ -1,10 +1,11 @@
 """MetaQA's triples and questions, in cuegraph's terms."""
 
 import re
+from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from cuegraph.knowledge import Concept, Hop
+from cuegraph.knowledge import Concept, Hop, normalize_label
 
 RELATIONS = {
     "actor": "starred_actors",
@@ -21,8 +22,16 @@ def rows(data: Path) -> list[list[str]]:
 
 
 def triples(data: Path) -> list[tuple[Concept, str, Concept]]:
-    """The data set has no types, so every concept is an Entity."""
-    return [(Concept(s, "Entity"), r, Concept(t, "Entity")) for s, r, t in rows(data)]
+    """Labels ignore case, so films whose titles differ in case alone get types of their own."""
+    facts, spellings = rows(data), defaultdict(list)
+    for title in sorted({source for source, _, _ in facts}):
+        spellings[normalize_label(title)].append(title)
+    films = {
+        title: Concept(title, f"Film {number}" if number else "Film")
+        for titles in spellings.values()
+        for number, title in enumerate(titles)
+    }
+    return [(films[source], type, Concept(target, "Entity")) for source, type, target in facts]
 
 
 def questions(data: Path, hops: int) -> list[tuple[str, list[Hop], set[str]]]:

@@ -6,6 +6,7 @@ from cuegraph.knowledge.concepts import ALIAS, ALIAS_OF, Concept, Hop, Relation
 from cuegraph.knowledge.facts import Facts
 from cuegraph.knowledge.neo4j.database import Database
 from cuegraph.knowledge.neo4j.statements import concept_prefix, concept_uid, state
+from cuegraph.knowledge.store import Start
 from cuegraph.state.sources import Source
 
 
@@ -27,9 +28,10 @@ class Neo4jGraph:
         )
         return dict(rows)
 
-    def walk(self, domain: str, names: Sequence[str], hops: Sequence[Hop]) -> list[Concept]:
-        query = f"""UNWIND $prefixes AS prefix
-        MATCH (named:Concept) WHERE named.uid STARTS WITH prefix
+    def walk(self, domain: str, starts: Sequence[Start], hops: Sequence[Hop]) -> list[Concept]:
+        query = f"""UNWIND $starts AS given
+        MATCH (named:Concept) WHERE named.uid STARTS WITH given[0]
+        WITH named WHERE named.type = coalesce(given[1], named.type)
         OPTIONAL MATCH (named:{ALIAS})-[:{ALIAS_OF}]->(meant:Concept)
         WITH collect(DISTINCT coalesce(meant, named)) AS start UNWIND start AS c"""
         for step, hop in enumerate(hops):
@@ -40,7 +42,9 @@ class Neo4jGraph:
             WITH DISTINCT start, next AS c"""
         prefix = concept_prefix(domain)
         return self._concepts(
-            query, prefixes=[f"{prefix}{name}\t" for name in names], hops=[*map(list, hops)]
+            query,
+            starts=[(f"{prefix}{name}\t", type) for name, type in starts],
+            hops=[*map(list, hops)],
         )
 
     def concepts(self, domain: str, type: str | None) -> list[Concept]:

@@ -81,6 +81,7 @@ class Database:
         self._connections: list[sqlite3.Connection] = []
         self._writing = threading.Lock()
         self.close = weakref.finalize(self, _close_all, self._connections)
+        self.close.atexit = False  # a thread may still be using its connection then
 
     def read(self, sql: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Any]:
         try:

@@ -7,6 +7,7 @@ from sqlite3 import Connection
 from cuegraph.knowledge.concepts import ALIAS, ALIAS_OF, Concept, Hop, Relation, normalize_label
 from cuegraph.knowledge.facts import Facts, Origin
 from cuegraph.knowledge.sqlite.database import EACH, Database, listed
+from cuegraph.knowledge.store import Start
 from cuegraph.state.sources import Source
 
 _DIRECT = 0  # the origin of facts that have none
@@ -33,14 +34,13 @@ class SqliteGraph:
         sql = "SELECT document, version FROM origins WHERE (domain, system, producer) = (?, ?, ?)"
         return dict(self._database.read(sql, [domain, system, producer]))
 
-    def walk(self, domain: str, names: Sequence[str], hops: Sequence[Hop]) -> list[Concept]:
-        values = [domain, listed(names)]
+    def walk(self, domain: str, starts: Sequence[Start], hops: Sequence[Hop]) -> list[Concept]:
+        single = len(starts) == 1
+        values = [domain, *starts[0]] if single else [domain, listed(starts)]
         for hop in hops:
-            values += [hop.relation, hop.target_type] if hop.target_type else [hop.relation]
-        sql = _walk_sql(tuple((hop.reverse, bool(hop.target_type)) for hop in hops))
-        return [
-            Concept(label, type, key=key) for label, type, key in self._database.read(sql, values)
-        ]
+            values += [hop.relation, hop.target_type]
+        rows = self._database.read(_walk_sql(single, tuple(hop.reverse for hop in hops)), values)
+        return [Concept(label, type, key=key) for label, type, key in rows]
 
     def concepts(self, domain: str, type: str | None) -> list[Concept]:
         rows = self._database.read(
@@ -152,20 +152,25 @@ def _state(db: Connection, domain: str, facts: Facts, origin: int) -> None:
 
 
 @lru_cache
-def _walk_sql(hops: tuple[tuple[bool, bool], ...]) -> str:
+def _walk_sql(single: bool, reversed_hops: tuple[bool, ...]) -> str:
     """One set of concepts for each hop, so the work grows with the graph and not with its paths."""
+    if single:  # the usual case, which needs no list to be parsed
+        given, name, type = "", "?2", "?3"
+    else:
+        given = "json_each(?2) CROSS JOIN"
+        name, type = "json_extract(value, '$[0]')", "json_extract(value, '$[1]')"
     sql = f"""WITH start(n) AS (
-        SELECT coalesce(r.target, c.n) FROM concepts c LEFT JOIN relations r
+        SELECT coalesce(r.target, c.n) FROM {given} concepts c LEFT JOIN relations r
         ON c.type = '{ALIAS}' AND r.source = c.n AND r.type = '{ALIAS_OF}'
-        WHERE domain = ? AND name IN {EACH})"""
+        WHERE domain = ?1 AND name = {name} AND c.type = coalesce({type}, c.type))"""
+    reached = "start CROSS JOIN concepts c ON c.n = start.n"
     previous = "start"
-    for step, (reverse, typed) in enumerate(hops, 1):
+    for step, reverse in enumerate(reversed_hops, 1):
+        if step > 1:
+            previous = f"hop{step - 1}"
+            sql += f", {previous} AS (SELECT DISTINCT c.n FROM {reached})"
         near, far = ("target", "source") if reverse else ("source", "target")
-        sql += (
-            f", hop{step} AS (SELECT {far} FROM relations WHERE {near} IN {previous} AND type = ?"
-        )
-        if typed:
-            sql += f" AND (SELECT type FROM concepts WHERE n = {far}) = ?"
-        sql += ")" if step % 2 else f" AND {far} NOT IN start)"
-        previous = f"hop{step}"
-    return f"{sql} SELECT substr(spelling, 2), type, key FROM concepts WHERE n IN {previous}"
+        reached = f"""{previous} p CROSS JOIN relations r ON r.{near} = p.n AND r.type = ?
+        CROSS JOIN concepts c ON c.n = r.{far} WHERE c.type = coalesce(?, c.type)
+        {"" if step % 2 else "AND c.n NOT IN start"}"""
+    return f"{sql} SELECT DISTINCT substr(c.spelling, 2), c.type, c.key FROM {reached}"

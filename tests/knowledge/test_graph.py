@@ -100,6 +100,15 @@ async def test_an_alias_stands_for_its_concepts(knowledge, domain):
     assert await knowledge.find_connected_concepts(domain, "MUCO", "R") == [gene("CFTR")]
 
 
+async def test_a_label_means_every_type_and_a_concept_only_its_own(knowledge, domain):
+    await knowledge.upsert_relations(
+        domain, [(gene("APC"), "R", gene("a")), (condition("apc"), "R", gene("b"))]
+    )
+    assert labels(await knowledge.find_connected_concepts(domain, "APC", "R")) == ["a", "b"]
+    assert labels(await knowledge.find_connected_concepts(domain, gene("apc"), "R")) == ["a"]
+    assert await knowledge.find_connected_concepts(domain, [], "R") == []
+
+
 async def test_a_long_list_is_whole_and_in_order(knowledge, domain):
     genes = [gene(f"G{number:04}") for number in range(3000)]
     await knowledge.upsert_relations(domain, ((g, "IN", condition("hub")) for g in reversed(genes)))

@@ -1,4 +1,5 @@
 import java.nio.file.Path;
+import java.util.List;
 import org.neo4j.configuration.GraphDatabaseSettings;
 import org.neo4j.configuration.connectors.BoltConnector;
 import org.neo4j.configuration.helpers.SocketAddress;
@@ -16,6 +17,7 @@ public class Neo4jServer {
             .setConfig(GraphDatabaseSettings.udc_enabled, false)
             .setConfig(GraphDatabaseSettings.pagecache_memory, 512L << 20)
             .setConfig(GraphDatabaseSettings.preallocate_logical_logs, false)
+            .setConfig(GraphDatabaseSettings.procedure_unrestricted, List.of("apoc.meta.*"))
             .build();
         System.out.println("ready");
         System.in.readAllBytes();

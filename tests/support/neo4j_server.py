@@ -11,6 +11,7 @@ from pathlib import Path
 from cuegraph.knowledge import Neo4jSettings
 
 VERSION = "5.26.30"
+_APOC = "org.neo4j.procedure:apoc-core:5.26.0:jar:core"  # other libraries' writers need it
 
 _POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
@@ -31,7 +32,7 @@ class Neo4jUnavailableError(Exception):
 
 
 @contextmanager
-def neo4j_server(*java_options):
+def neo4j_server(*java_options, apoc=False):
     """Start an empty server on loopback, and yield its settings."""
     if not shutil.which("java"):
         raise Neo4jUnavailableError("Neo4j needs a JDK, 17 or later; or set NEO4J_URI")
@@ -39,9 +40,15 @@ def neo4j_server(*java_options):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     source = Path(__file__).with_name("Neo4jServer.java")
-    java = ["java", *java_options, "-cp", f"{_libraries()}/*", source]
+    java = [
+        "java",
+        *java_options,
+        "-cp",
+        f"{_fetch('neo4j', 'dependency:copy-dependencies')}/*",
+        source,
+    ]
     with (
-        tempfile.TemporaryDirectory() as home,
+        _home(apoc) as home,
         subprocess.Popen(
             [*java, home, str(port)],
             stdin=subprocess.PIPE,
@@ -63,9 +70,20 @@ def neo4j_server(*java_options):
             server.kill()
 
 
-def _libraries():
+@contextmanager
+def _home(apoc):
+    with tempfile.TemporaryDirectory() as home:
+        if apoc:
+            shutil.copytree(
+                _fetch("apoc", "dependency:copy", f"-Dartifact={_APOC}"), Path(home, "plugins")
+            )
+        yield home
+
+
+def _fetch(name, *goal):
+    """The folder of jars that a Maven goal copies, cached for later runs."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cuegraph"
-    libraries = cache / f"neo4j-{VERSION}"
+    libraries = cache / f"{name}-{VERSION}"
     if libraries.exists():
         return libraries
     if not shutil.which("mvn"):
@@ -73,7 +91,7 @@ def _libraries():
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as work:
         Path(work, "pom.xml").write_text(_POM)
-        command = ["mvn", "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=lib"]
+        command = ["mvn", "-B", "-q", *goal, "-DoutputDirectory=lib"]
         fetch = subprocess.run(command, cwd=work, capture_output=True, text=True)
         if fetch.returncode:
             raise Neo4jUnavailableError(f"Maven could not fetch Neo4j: {fetch.stdout[:2000]}")
