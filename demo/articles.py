@@ -1,6 +1,7 @@
 """Reading an article about a condition with regular expressions."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self, get_args
 
@@ -13,40 +14,46 @@ _SENTENCE_END = re.compile(r"(?<=[.?])\)? (?=\(?[A-Z])")
 _ABBREVIATION = re.compile(r"\((?:[a-z]+ ){0,4}([A-Z][A-Z\d-]+)\)")
 
 _PATTERNS = {pattern.lower(): pattern for pattern in get_args(Pattern)}
-_PATTERN = rf"\b(?:{'|'.join(_PATTERNS)})\b"
-# "inherited in an X pattern", "has X or Y inheritance"; not "males with an X disorder".
+_PATTERN = rf"(?:{'|'.join(_PATTERNS)})\b"
+# "inherited in an X pattern" and "has X or Y inheritance", but not "males with an X disorder".
 _STATES_PATTERN = re.compile(
-    r"\b(?:inherited in|occurs? in|is usually in|ha[sd]|have|having|follows?|shown|is|are"
-    r"|considered|classified as|described as|(?:considered|appears) to be|pattern called)"
-    rf" (?:either )?(?:an? )?{_PATTERN}"
-    rf"(?:(?:,| or|, or|, and| and)(?:, less commonly,)? (?:an? )?{_PATTERN})*",
+    r"\b(?:inherited in|occurs? in|usually in|ha[sd]|have|having|follows?|shown|by its|is|are"
+    r"|considered|classified as|described as|to be|called)"
+    rf" (?:either )?(?:an? ?)?(?:autosomal )??{_PATTERN}"
+    rf"(?:(?:,|,? or|,? and)(?:, less commonly,)? (?:an? )?{_PATTERN})*",
     re.IGNORECASE,
 )
-_NOT_A_CLAIM = re.compile(
-    r"^(?:A condition is considered|Unlike)|previously thought|once thought"
+_DENIES_PATTERN = re.compile(
+    r"^(?:A condition is considered|Unlike)|(?:previously|once) (?:thought|considered)"
     r"|\b(?:not|never)(?: \w+){0,3} (?:inherited in|have an|follow an)"
 )
 
-_SYMBOL = r"(?<![\w/-])(?!(?:DNA|RNA|[IVX]+)\b)[A-Z][A-Z\d]+(?:orf\d+)?(?:-[A-Z\d]+)?(?![\w/-])"
-_SYMBOLS = rf"{_SYMBOL}(?:(?:,|,? and|,? or|,? and/or) (?:the )?{_SYMBOL})*"
+_SYMBOL = r"(?<![\w/-])(?!(?:[DR]NA|[IVX]+)\b)[A-Z][A-Z\d]+(?:orf\d+)?(?:-[A-Z\d]+)?(?![\w/-])"
+_SYMBOLS = rf"{_SYMBOL}(?:(?:,| or) {_SYMBOL}){{0,40}}(?:,? (?:and|or) (?:the )?{_SYMBOL})?"
+# "the A, B, or C gene", "two genes: A and B", "mutations in A cause".
 _NAMES_GENES = re.compile(
-    rf"{_SYMBOLS}(?= genes?\b)"
-    rf"|\bgenes?(?:[,:]|,? (?:including|called|known as|are))(?: the)? {_SYMBOLS}"
+    rf"{_SYMBOLS}(?= genes?\b| are the genes)"
+    rf"|\bgenes?(?:[,:]|,? (?:including|called|such as|are))(?: the)? {_SYMBOLS}"
     rf"|\b[Mm]utations? in (?:either )?{_SYMBOLS}(?=[,.]| (?:cause|can|are|have|account))"
 )
-_ASIDE = re.compile(r" \([^()]*\)")
+_ASIDE = re.compile(r" \([^()]{0,200}\)|, which provides [^,]{0,200},?")
+_CLAUSE_END = re.compile(r"; |, (?:but|although|while|or by|which is) ")
 _BLAMES = re.compile(
-    r"\bcaus(?:e|es|ed|ing)\b|\bresult(?:s|ing)? from|responsible for|\baccount(?:s|ing)? for"
-    r"|\bdue to|(?:identified|found|reported) in|\bha(?:ve|s) (?:\w+ ){0,2}mutations? in"
-    r"|mutations? .*(?:associated with|results? in|most common)|associated with mutations"
+    r"\bcaus(?:e|es|ed|ing)\b|\bresult(?:s|ing)? (?:\w+ ){0,2}from|responsible for|\baccounts? for"
+    r"|\bdue to|(?:identified|found|reported) in\b(?! DNA)|\bha(?:ve|s) (?:\w+ ){0,2}mutations? in"
+    r"|mutations? .{0,80}(?:associated with|results? in|predispose)"
+    r"|(?:commonly|frequently) (?:mutated|involved)|associated with (?:inherited )?mutations"
+)
+_DENIES_CAUSE = re.compile(
+    r"\bnot (?:\w+ ){0,2}(?:caused?|have|found|identified|associated)\b|\bno (?:\w+ )?mutation"
 )
 _IN_PASSING = re.compile(
-    r"\b(?:do|does|did|is|are|has|have) not (?:\w+ ){0,2}(?:cause|have|found|identified|associated)"
-    r"|\bno (?:\w+ )?mutation|\bwithout\b|other than|\bmodif(?:y|ies|ier)|severity|more severe"
-    r"|\brisk\b|polymorphism|(?:another|other|similar|related) (?:\w+ )?(?:condition|disorder)"
-    r"|provides? instructions|produced from|\bunclear|\bwhether"
+    rf"{_DENIES_CAUSE.pattern}|\bwithout\b|other than"
+    r"|\bmodif(?:y|ies|ier)|severity|more severe|\brisk\b|polymorphism"
+    r"|(?:another|other|similar|related) (?:\w+ )?(?:condition|disorder)|similar features"
+    r"|provides? instructions for making an?|produced from|\bunclear|\bwhether"
 )
-_OPENS_WITH_CAUSE = re.compile(r"[Mm]utation|[Vv]ariations in|involved in|associated with|delet")
+_MUTATED = re.compile(r"[Mm]utat(?:ion|ed)|[Vv]ariations in|involved in|associated with|delet")
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,7 @@ class Article:
         stated = {
             _PATTERNS[name.lower()]
             for sentence in self._sentences("Inheritance")
-            if not _NOT_A_CLAIM.search(sentence)
+            if not _DENIES_PATTERN.search(sentence)
             for claim in _STATES_PATTERN.findall(sentence)
             for name in re.findall(_PATTERN, claim, re.IGNORECASE)
         }
@@ -93,13 +100,21 @@ class Article:
     @property
     def genes(self) -> list[str]:
         """The genes that it names as a cause, without those that it only mentions."""
-        genes: set[str] = set()
-        for number, sentence in enumerate(self._sentences("Genetic changes")):
-            opens_with_cause = number == 0 and _OPENS_WITH_CAUSE.search(sentence)
-            for clause in _ASIDE.sub("", sentence).split("; "):
-                if opens_with_cause or (_BLAMES.search(clause) and not _IN_PASSING.search(clause)):
-                    genes.update(re.findall(_SYMBOL, " ".join(_NAMES_GENES.findall(clause))))
-        return sorted(genes)
+        clauses = [
+            clause
+            for sentence in self._sentences("Genetic changes")
+            for clause in _CLAUSE_END.split(_ASIDE.sub("", sentence))
+        ]
+        direct = [clause for clause in clauses if not _IN_PASSING.search(clause)]
+        blaming = [clause for clause in direct if _BLAMES.search(clause)]
+        if _MUTATED.search(clauses[0]) and not _DENIES_CAUSE.search(clauses[0]):
+            blaming.append(clauses[0])  # the opening names the cause, in whatever words
+        return _genes_in(blaming) or _genes_in(c for c in direct if "mutations in" in c.lower())
 
     def _sentences(self, section: str) -> list[str]:
         return _SENTENCE_END.split(self.sections.get(section, ""))
+
+
+def _genes_in(clauses: Iterable[str]) -> list[str]:
+    lists = [found for clause in clauses for found in _NAMES_GENES.findall(clause)]
+    return sorted(set(re.findall(_SYMBOL, " ".join(lists))))

@@ -1,0 +1,7 @@
+"""`python -m cuegraph`."""
+
+import sys
+
+from cuegraph.cli import main
+
+sys.exit(main())

@@ -1,0 +1,108 @@
+"""`ask` and `chat`."""
+
+import shlex
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from uuid import uuid4
+
+from cuegraph import Assistant, InvalidInputError, LimitExceededError
+from cuegraph.cli import terminal
+from cuegraph.cli.loading import mention_default_model, open_assistant
+from cuegraph.cli.turn import TurnView, on_interrupt, take_turn
+
+_EXIT_STATUS = {"failed": 1, "cancelled": terminal.INTERRUPTED}
+_KEYS = "Ctrl-C stops an answer, /new starts afresh, and Ctrl-D or /quit leaves."
+_DEMO = """A genetics helpdesk. {notice} Try:
+  How common is Marfan syndrome?
+  What is the chance that our child has cystic fibrosis?
+  Compare hemophilia, Huntington disease and PKU"""
+
+
+async def ask(arguments: Namespace) -> int:
+    thread = arguments.thread or _new_thread()
+    async with open_assistant(arguments) as assistant:
+        mention_default_model(assistant, arguments)
+        view = (lambda event: None) if arguments.json else TurnView()
+        reply = await take_turn(assistant, " ".join(arguments.text), thread, view)
+    if arguments.json:
+        terminal.show_json(reply.model_dump(mode="json"))
+    elif reply.question and not arguments.thread:
+        terminal.note(f"To answer, run this command with your reply and --thread {thread}")
+    return _EXIT_STATUS.get(reply.status, 0)
+
+
+async def chat(arguments: Namespace) -> int:
+    async with open_assistant(arguments) as assistant:
+        mention_default_model(assistant, arguments)
+        # This loads the model, so that a download or a missing key comes before the first prompt.
+        await assistant.ai.with_default_llm().has_native_tools()
+        if arguments.demo:
+            from cuegraph.demo import NOTICE
+
+            terminal.note(_DEMO.format(notice=NOTICE))
+        thread = arguments.thread or _new_thread()
+        if sys.stdin.isatty():
+            await _converse(assistant, _typed_lines(), thread, at_keyboard=True)
+            return 0
+        return await _converse(assistant, _piped_lines(), thread, at_keyboard=False)
+
+
+async def _converse(
+    assistant: Assistant, lines: AsyncIterator[str], thread: str, *, at_keyboard: bool
+) -> int:
+    """A person goes on after a failed or stopped turn. A script ends there, with its status."""
+    spoken = False
+    async for line in lines:
+        if line in ("/quit", "/exit"):
+            break
+        if line == "/new":
+            thread, spoken = _new_thread(), False
+        elif line:
+            status = await _respond(assistant, line, thread)
+            spoken = True
+            if status and not at_keyboard:
+                return status
+            terminal.show()
+    if spoken and at_keyboard:
+        terminal.note(f"To continue this conversation, add --thread {shlex.quote(thread)}")
+    return 0
+
+
+async def _respond(assistant: Assistant, message: str, thread: str) -> int:
+    try:
+        reply = await take_turn(assistant, message, thread, TurnView())
+    except (InvalidInputError, LimitExceededError) as error:
+        terminal.error(str(error))
+        return 1
+    return _EXIT_STATUS.get(reply.status, 0)
+
+
+async def _typed_lines() -> AsyncIterator[str]:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    terminal.note(f"{_KEYS}\n")
+    session: PromptSession[str] = PromptSession(output=create_output(always_prefer_tty=True))
+    while True:
+        try:
+            yield (await session.prompt_async([("bold", "> ")])).strip()
+        except KeyboardInterrupt:
+            terminal.note(_KEYS)
+        except EOFError:
+            return
+
+
+async def _piped_lines() -> AsyncIterator[str]:
+    while True:
+        # Nothing else runs between turns, so the read may block, as long as Ctrl-C can end it.
+        with on_interrupt(signal.default_int_handler):
+            line = sys.stdin.readline()
+        if not line:
+            return
+        yield line.lstrip("\ufeff").strip()
+
+
+def _new_thread() -> str:
+    return uuid4().hex[:12]

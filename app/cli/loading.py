@@ -1,0 +1,162 @@
+"""From the shared flags to an assistant, or to just its knowledge store."""
+
+import sys
+import traceback
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import reduce
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cuegraph.ai.connect import default_model, is_local
+from cuegraph.cli import terminal
+from cuegraph.cli.arguments import DATA
+from cuegraph.knowledge import Knowledge
+from cuegraph.settings import Settings
+from cuegraph.state.errors import ConfigurationError, CuegraphError, InvalidInputError
+
+if TYPE_CHECKING:
+    from cuegraph import Assistant, Plugin
+
+
+def build_assistant(arguments: Namespace) -> "Assistant":
+    """It has opened nothing yet, and loaded no model."""
+    from cuegraph import Assistant
+    from cuegraph.tools.plugin import DEFAULT
+
+    app = _import_app(arguments.app) if arguments.app else None
+    if isinstance(app, Assistant):
+        for flag in ("demo", "model", "data", "domain"):
+            if getattr(arguments, flag):
+                raise ConfigurationError(
+                    f"{arguments.app} is an Assistant with settings of its own, so --{flag} "
+                    "cannot apply. Leave the flag out, or point --app at the plugins."
+                )
+        return app
+    plugins = None if app is None else _as_plugins(app, arguments.app)
+    if arguments.demo:
+        from cuegraph.demo import genetics
+
+        plugins = [genetics, *(plugins or ())]
+    settings = _settings(arguments)
+    domains = {plugin.domain for plugin in plugins or ()} - {DEFAULT}
+    if domains and settings.domain not in {None, *domains}:
+        raise ConfigurationError(
+            f"No plugin has the domain {settings.domain!r}. Use {' or '.join(sorted(domains))}."
+        )
+    model = settings.model or default_model() or "local"
+    on_this_machine = is_local(model if isinstance(model, str) else model.model)
+    return Assistant(
+        plugins,
+        model=model,
+        embeddings=settings.embeddings or (_local_embeddings() if on_this_machine else None),
+        data=settings.data,
+        domain=settings.domain,
+    )
+
+
+@asynccontextmanager
+async def open_assistant(arguments: Namespace) -> AsyncIterator["Assistant"]:
+    """The assistant, with the demo's sheets and the `--docs` folder in its store."""
+    async with build_assistant(arguments) as assistant:
+        if arguments.docs:
+            await _ingest_docs(assistant, arguments.docs)
+        await refresh_demo(assistant, arguments)
+        yield assistant
+
+
+@asynccontextmanager
+async def open_knowledge(arguments: Namespace) -> AsyncIterator[tuple[Knowledge, str]]:
+    """The store, and the domain to use in it. With no plugins named, this spares their imports."""
+    if arguments.demo or arguments.app:
+        async with open_assistant(arguments) as assistant:
+            yield assistant.knowledge, assistant.domain
+        return
+    settings = _settings(arguments)
+    if not (settings.neo4j or (settings.data and settings.data.expanduser().is_dir())):
+        raise InvalidInputError(
+            f"There is no data folder {settings.data}. Run `cuegraph ingest` first, or set --data."
+        )
+    # A query is embedded only where the same model has embedded the pages.
+    embeddings = settings.embeddings or _local_embeddings()
+    async with Knowledge.open(settings.data, neo4j=settings.neo4j, embeddings=embeddings) as store:
+        domains = [settings.domain] if settings.domain else await store.domains()
+        if len(domains) > 1:
+            raise InvalidInputError(f"Choose a domain with --domain: {', '.join(domains)}.")
+        yield store, domains[0] if domains else "default"
+
+
+async def refresh_demo(assistant: "Assistant", arguments: Namespace) -> None:
+    if arguments.demo:
+        from cuegraph.demo import load_sheets
+
+        await load_sheets(assistant)
+
+
+def mention_default_model(assistant: "Assistant", arguments: Namespace) -> None:
+    """Say so when `local` stands in for a model that nobody has chosen."""
+    if assistant.settings.model == "local" and not _settings(arguments).model:
+        terminal.note(
+            "No model is configured, so the small local one is used. "
+            "To choose another, give --model, or set OPENAI_API_KEY or OPENAI_BASE_URL."
+        )
+
+
+def _settings(arguments: Namespace) -> Settings:
+    settings = Settings.load(model=arguments.model, data=arguments.data, domain=arguments.domain)
+    return settings if settings.data else settings.model_copy(update={"data": Path(DATA)})
+
+
+def _local_embeddings() -> str | None:
+    return "local" if find_spec("fastembed") else None
+
+
+async def _ingest_docs(assistant: "Assistant", folder: str) -> None:
+    from cuegraph.cli.progress import ingestion_bars
+
+    with ingestion_bars() as on_progress:
+        report = await assistant.ingest(folder, extract=False, prune=True, on_progress=on_progress)
+    terminal.note(f"{folder}: {report}")
+    if not (report.added or report.updated or report.unchanged):
+        raise InvalidInputError(f"{folder} holds no document that can be read.")
+
+
+def _import_app(target: str) -> Any:
+    module, _, name = target.rpartition(":")
+    if not (module and name):
+        raise ConfigurationError(f"--app takes MODULE:NAME, such as shop:plugin, not {target!r}.")
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        found = import_module(module.removesuffix(".py").removeprefix("./").replace("/", "."))
+    except CuegraphError:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        imported = "importlib" not in frame.filename
+        where = f" ({terminal.place(frame.filename)}, line {frame.lineno})" if imported else ""
+        raise ConfigurationError(
+            f"--app cannot import {module}: {type(error).__name__}: {error}{where}."
+        ) from error
+    try:
+        app = reduce(getattr, name.split("."), found)
+    except AttributeError:
+        app = None
+    if app is None:
+        raise ConfigurationError(f"--app finds no {name!r} in the module {module}.")
+    return app
+
+
+def _as_plugins(app: Any, target: str) -> list["Plugin"]:
+    from cuegraph import Plugin
+
+    plugins = list(app) if isinstance(app, list | tuple) else [app]
+    for plugin in plugins:
+        if not isinstance(plugin, Plugin):
+            raise ConfigurationError(
+                f"--app needs a Plugin, a list of them or an Assistant, "
+                f"but {target} gives a {type(plugin).__name__}."
+            )
+    return plugins
