@@ -9,9 +9,9 @@ from cuegraph.nodes.route import with_always
 from cuegraph.nodes.turn.history import clip, exchanges, for_prompt
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.understanding import reply_reader
-from cuegraph.nodes.understanding.check import Evidence, check_arguments
+from cuegraph.nodes.understanding.check import Evidence
 from cuegraph.nodes.understanding.replies import Ambiguous, Parsed, parse_reply, split_abandonment
-from cuegraph.nodes.work.calls import checked_calls, evidence_for
+from cuegraph.nodes.work.calls import checked_calls, evidence_for, supported
 from cuegraph.nodes.work.inquiries import answer_schema, is_boolean, options_of
 from cuegraph.nodes.work.revision import Asker, dropped
 from cuegraph.nodes.work.tree import Branch, current_request
@@ -115,7 +115,7 @@ def _fold_in_dependencies(
         places = [(run, place) for run, place in asker.places() if run.tool.name == call.name]
         if len(places) == 1 and not _is_question(evidence.message):
             run, place = places[0]
-            checked = check_arguments(run.tool.spec.parameters, call.arguments, evidence)
+            checked = supported(run.tool, call.arguments, evidence)
             values.update({place.names[name]: value for name, value in checked.values.items()})
         else:
             others.append(call)

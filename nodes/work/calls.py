@@ -6,7 +6,7 @@ from typing import Any
 
 from cuegraph.ai.calls import ToolCall
 from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.understanding.check import Evidence, check_arguments
+from cuegraph.nodes.understanding.check import Checked, Evidence, check_arguments
 from cuegraph.state.chat import Call, Exchange, Role
 from cuegraph.tools.linking import LinkedTool
 
@@ -22,6 +22,12 @@ def evidence_for(message: str, history: Sequence[Exchange], turn: LiveTurn) -> E
     )
 
 
+def supported(tool: LinkedTool, arguments: Mapping[str, Any], evidence: Evidence) -> Checked:
+    spec = tool.spec
+    purpose = f"{spec.name} {spec.description}"
+    return check_arguments(spec.parameters, arguments, evidence, purpose=purpose)
+
+
 async def checked_calls(
     proposed: Sequence[ToolCall],
     offered: Mapping[str, LinkedTool],
@@ -33,7 +39,7 @@ async def checked_calls(
     for proposal in proposed:
         if tool := offered.get(proposal.name):
             arguments = _with_siblings(tool, proposal.arguments, proposed)
-            checked = check_arguments(tool.spec.parameters, arguments, evidence)
+            checked = supported(tool, arguments, evidence)
             call = await valid_call(tool, checked.values, turn, unclear=checked.unclear)
             if call not in calls:
                 calls.append(call)

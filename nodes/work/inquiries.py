@@ -63,7 +63,10 @@ def answer_schema(inquiry: Inquiry, tool: LinkedTool) -> JsonSchema:
     if inquiry["field"] is None:
         return {"type": "boolean"}
     field = tool.request.fields[inquiry["field"]]
-    schema = {"title": field.label, "description": inquiry["text"], **field.schema}
+    said = [field.schema.get("description"), inquiry["text"] if inquiry.get("by_tool") else None]
+    said.append(field.ask and field.ask.text)
+    description = " ".join(dict.fromkeys(filter(None, said)))
+    schema = {**field.schema, "title": field.label, "description": description}
     return {**schema, "$defs": field.definitions} if field.definitions else schema
 
 
