@@ -1,6 +1,7 @@
 """Sets cuegraph up in this folder, with nothing but Python, and runs it.
 
     python3 run.py demo [FLAGS]    chat with the demo, on the local model
+    python3 run.py studio [FLAGS]  serve the demo's graphs to LangGraph Studio
     python3 run.py test [FLAGS]    run the tests
     python3 run.py check           run the linters and the type checker
     python3 run.py setup           only install everything
@@ -26,25 +27,33 @@ BIN = "Scripts" if os.name == "nt" else "bin"
 UV = "uv>=0.14,<1"
 STANDALONE_PIP = "https://bootstrap.pypa.io/pip/pip.pyz"
 
-FOR_THE_DEMO = ["--extra", "local"]
-EVERYTHING = ["--all-extras", "--group", "dev", "--group", "benchmarks"]
+EVERYTHING = "--all-extras --group dev --group benchmarks"
+NEEDS = {
+    "demo": "--extra local",
+    "studio": "--extra local --group studio",
+    "test": EVERYTHING,
+    "check": EVERYTHING,
+    "setup": EVERYTHING,
+}
 CHECKS = ["ruff check", "ruff format --check", "mypy", "mypy run.py", "lint-imports"]
 
 
 def main(command: str = "", *flags: str) -> None:
-    if command not in ("demo", "test", "check", "setup"):
+    if command not in NEEDS:
         print(__doc__)
         sys.exit(0 if command in ("", "-h", "--help") else 2)
-    install(FOR_THE_DEMO if command == "demo" else EVERYTHING)
+    install(NEEDS[command].split())
     if command == "demo":
         become("cuegraph", "chat", "--demo", *flags)
+    os.chdir(ROOT)
+    if command == "studio":
+        become("langgraph", "dev", *flags)
     if command == "test":
-        os.chdir(ROOT)
         become("pytest", *flags)
     if command == "check":
-        failed = [check for check in CHECKS if subprocess.call(check_line(check), cwd=ROOT)]
+        failed = [check for check in CHECKS if subprocess.call(installed(*check.split()))]
         sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
-    print(f"Ready: {installed('cuegraph')} --help")
+    print(f"Ready. Try: {VENV / BIN / 'cuegraph'} --help")
 
 
 def install(selection: list[str]) -> None:
@@ -57,7 +66,7 @@ def install(selection: list[str]) -> None:
     if "PIP_INDEX_URL" in os.environ:
         os.environ.setdefault("UV_DEFAULT_INDEX", os.environ["PIP_INDEX_URL"])
     if not shutil.which("python", path=VENV / BIN):
-        python = sys.executable if sys.version_info >= (3, 11) else "3.12"  # noqa: UP036
+        python = sys.executable if sys.version_info >= (3, 11) else "3.12"
         run(uv, "venv", "--quiet", "--clear", "--seed", "--python", python, VENV)
     # Not `uv sync`, which would first resolve every extra, and download Spark to do so.
     run(uv, "pip", "install", "--python", VENV, "-e", ".", "-r", "pyproject.toml", *selection)
@@ -91,18 +100,13 @@ def run(*command: str | Path) -> None:
         sys.exit(f"Set-up failed at: {' '.join(map(str, command))}")
 
 
-def check_line(check: str) -> list[str]:
-    program, *arguments = check.split()
-    return [installed(program), *arguments]
-
-
-def installed(program: str) -> str:
-    return str(VENV / BIN / program)
+def installed(program: str, *arguments: str) -> list[str]:
+    return [str(VENV / BIN / program), *arguments]
 
 
 def become(program: str, *arguments: str) -> NoReturn:
     """Hand over the terminal, so that Ctrl-C reaches the program alone."""
-    command = [installed(program), *arguments]
+    command = installed(program, *arguments)
     if os.name == "nt":  # where exec would give the terminal back to the shell
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)
