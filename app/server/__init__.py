@@ -1,0 +1,9 @@
+"""An assistant over HTTP: a router for a host's FastAPI app, or a server of its own."""
+
+from cuegraph.state.errors import needs_extra
+
+with needs_extra("server", "Serving over HTTP"):
+    from cuegraph.server.router import create_router
+    from cuegraph.server.standalone import create_app, serve
+
+__all__ = ["create_app", "create_router", "serve"]

@@ -1,0 +1,146 @@
+"""The server that `cuegraph serve` runs."""
+
+import os
+import signal
+import socket
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from http import HTTPStatus
+from importlib.metadata import version
+from types import FrameType
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+from cuegraph.assistant import Assistant
+from cuegraph.server.errors import HttpError
+from cuegraph.server.guards import KEYS_VARIABLE, KeyHolder, Keys, LocalUser, is_loopback
+from cuegraph.server.router import MAX_TURNS, create_router, origins
+from cuegraph.state.errors import ConfigurationError
+
+DRAIN_SECONDS = 10  # for running turns to finish at shutdown; then they are cancelled
+BACKLOG = 2048
+OPEN_FILES = 10_240  # each turn has a socket to its client and one to the model
+
+
+def create_app(
+    assistant: Assistant,
+    *,
+    api_keys: Keys = None,
+    allowed_hosts: Collection[str] = (),
+    allowed_origins: Collection[str] = (),
+    max_turns: int = MAX_TURNS,
+) -> FastAPI:
+    """The router as an app of its own. With no API keys, it answers only on this machine.
+
+    `api_keys` maps users to keys, or lists `key` or `user:key`; None reads `CUEGRAPH_API_KEYS`.
+    """
+    app = FastAPI(
+        title="cuegraph",
+        version=version("cuegraph"),
+        docs_url=None,  # these two pages load their scripts from another site
+        redoc_url=None,
+        exception_handlers={HTTPException: _explain},
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"logs": False},  # they would quote requests
+    )
+    user = KeyHolder(api_keys) or LocalUser(allowed_hosts)
+    app.include_router(
+        create_router(assistant, user=user, max_turns=max_turns, allowed_origins=allowed_origins)
+    )
+    if allowed := origins(allowed_origins):
+        app.add_middleware(
+            CORSMiddleware, allow_origins=allowed, allow_methods=["*"], allow_headers=["*"]
+        )
+    return app
+
+
+async def serve(
+    assistant: Assistant,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    *,
+    api_keys: Keys = None,
+    allowed_hosts: Collection[str] = (),
+    allowed_origins: Collection[str] = (),
+    max_turns: int = MAX_TURNS,
+    on_ready: Callable[[str], object] | None = None,
+) -> None:
+    """Serve until SIGINT or SIGTERM. `on_ready` gets the URL once it takes connections."""
+    app = create_app(
+        assistant,
+        api_keys=api_keys,
+        allowed_hosts=allowed_hosts,
+        allowed_origins=allowed_origins,
+        max_turns=max_turns,
+    )
+    config = uvicorn.Config(
+        app,
+        ws="none",
+        log_config=None,
+        server_header=False,
+        backlog=BACKLOG,
+        limit_concurrency=4 * max_turns + 256,  # of connections, idle ones included
+        timeout_keep_alive=75,  # longer than clients and proxies keep theirs
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    with _listen(host, port, anywhere=bool(KeyHolder(api_keys))) as listener:
+        await assistant.check()
+        _allow_open_files()
+        await _Server(config, on_ready).serve([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[str], object] | None) -> None:
+        super().__init__(config)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if sockets and self._on_ready:
+            host, port = sockets[0].getsockname()[:2]
+            self._on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Uvicorn would raise the signal again, before the caller has closed the assistant."""
+        self.force_exit = self.should_exit and sig == signal.SIGINT
+        self.should_exit = True
+
+
+def _listen(host: str, port: int, *, anywhere: bool) -> socket.socket:
+    if not 0 <= port < 2**16:
+        raise ConfigurationError(f"The port must be from 0 to 65535, not {port}.")
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda candidate: candidate[0] != socket.AF_INET)
+        if not (anywhere or is_loopback(str(address[0]))):
+            raise ConfigurationError(
+                f"Serving on {host} would let other machines in, so it needs API keys. "
+                f"Set {KEYS_VARIABLE} to user:key pairs, separated by commas."
+            )
+        listener = socket.create_server(address, family=family, backlog=BACKLOG)
+    except (socket.gaierror, UnicodeError):
+        raise ConfigurationError(f"Cannot listen on {host!r}: there is no such host.") from None
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise ConfigurationError(f"Cannot listen on {host}, port {port}: {reason}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+def _allow_open_files() -> None:
+    """The usual soft limits, 256 and 1,024, are too few for `MAX_TURNS`."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+async def _explain(request: Request, error: HTTPException) -> Response:
+    code = HTTPStatus(error.status_code).name.lower()
+    return HttpError(error.status_code, code, error.detail, error.headers).response()

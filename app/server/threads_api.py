@@ -1,0 +1,87 @@
+"""The API in which the server keeps the conversation."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Path, Request, Response
+
+from cuegraph.assistant import ID_CHARS, Assistant
+from cuegraph.server import schemas
+from cuegraph.server.guards import require_json
+from cuegraph.server.schemas import ErrorBody, Message, json_response, to_json
+from cuegraph.server.turns import Capacity, TurnResponse
+from cuegraph.state.events import Event, TextDelta, TurnFinished
+from cuegraph.state.reply import Reply
+
+Thread = Annotated[str, Path(min_length=1, max_length=ID_CHARS)]
+
+_EVENTS = """The reply or, with `stream`, these events: `turn_started`, `text`, `tool_started`,
+`tool_progress`, `tool_finished`, and at the end `turn_finished` or `error`."""
+
+
+@dataclass
+class TypedEvents:
+    streams: bool
+
+    def whole(self, reply: Reply) -> Any:
+        return schemas.Reply.of(reply)
+
+    def event(self, event: Event) -> bytes:
+        data: Any = event
+        if isinstance(event, TextDelta):  # by far the commonest, so it skips Pydantic
+            data = {"text": event.text, "type": event.type}
+        elif isinstance(event, TurnFinished):
+            data = {"reply": self.whole(event.reply), "type": event.type}
+        return b"event: %b\ndata: %b\n\n" % (event.type.encode(), to_json(data))
+
+    def error(self, body: ErrorBody) -> bytes:
+        return b"event: error\ndata: %b\n\n" % to_json({"error": body.error, "type": "error"})
+
+
+def add_threads_api(api: APIRouter, assistant: Assistant, caller: Any, capacity: Capacity) -> None:
+    turn_route: dict[str, Any] = {
+        "response_model": schemas.Reply,
+        "responses": {200: {"description": _EVENTS, "content": {"text/event-stream": {}}}},
+        "dependencies": [Depends(require_json)],
+        # A character takes at most 12 bytes of JSON.
+        "max_body_size": 12 * assistant.settings.limits.message_chars + 4096,
+    }
+
+    def take_turn(
+        body: Message, thread: str | None, user: str | None, request: Request
+    ) -> Response:
+        streams = body.stream or request.headers.get("accept") == "text/event-stream"
+        events = assistant.stream(body.message, thread=thread, user=user, reply_to=body.reply_to)
+        return TurnResponse(events, TypedEvents(streams), capacity)
+
+    @api.post("/threads", **turn_route)
+    async def start_thread(body: Message, request: Request, user: str | None = caller) -> Response:
+        """Send the first message of a new thread, which the reply names."""
+        return take_turn(body, None, user, request)
+
+    @api.post("/threads/{thread}/messages", **turn_route)
+    async def send_message(
+        thread: Thread, body: Message, request: Request, user: str | None = caller
+    ) -> Response:
+        """Take a turn. An unused id starts a thread, and a disconnect stops the turn."""
+        return take_turn(body, thread, user, request)
+
+    @api.get("/threads/{thread}/messages", response_model=list[schemas.Turn])
+    async def history(thread: Thread, user: str | None = caller) -> Response:
+        """Every turn of the thread, oldest first."""
+        return json_response(
+            [
+                schemas.Turn(message=turn.message, reply=schemas.Reply.of(turn.reply), at=turn.at)
+                for turn in await assistant.history(thread, user=user)
+            ]
+        )
+
+    @api.post("/threads/{thread}/cancel")
+    async def cancel(thread: Thread, user: str | None = caller) -> schemas.Cancelled:
+        """Stop the thread's running turn, on whichever replica, and wait until it has ended."""
+        return schemas.Cancelled(cancelled=await assistant.cancel(thread, user=user))
+
+    @api.delete("/threads/{thread}")
+    async def forget(thread: Thread, user: str | None = caller) -> schemas.Forgotten:
+        """Stop and erase the thread."""
+        return schemas.Forgotten(forgotten=await assistant.forget(thread, user=user))
