@@ -11,7 +11,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -114,6 +114,20 @@ def held_back(case: GoldCase, today: date, *, sparing: bool) -> list[str]:
     return lost
 
 
+def passes_somehow(case: GoldCase, today: date) -> bool:
+    """Whether each field passes in at least one of its accepted forms."""
+    longest = max((len(values) for _, call in case.calls for values in call.values()), default=1)
+    lost = []
+    for turn in range(longest):
+        calls = [
+            (spec, {name: each[turn:] + each[:turn] for name, each in call.items()})
+            for spec, call in case.calls
+        ]
+        fields = held_back(replace(case, calls=calls), today, sparing=True)
+        lost.append({field.split("=")[0] for field in fields})
+    return not set.intersection(*lost)
+
+
 def swapped(cases: list[GoldCase], today: date) -> Iterator[tuple[str, bool, str]]:
     """Put another case's value into each required field: its kind, and whether it is stopped."""
     pools = defaultdict(list)
@@ -178,6 +192,7 @@ def main() -> None:
             f"  {category}",
             [not f for c, f in zip(cases, lost, strict=True) if c.category == category],
         )
+    share("  in any of the accepted forms", [passes_somehow(case, today) for case in cases])
     share("  with every optional value written too", [not fields for fields in eager])
     cut = list(incomplete(options.data, options.part, today))
     share("Incomplete requests that become a question", [stopped for stopped, _ in cut])

@@ -12,15 +12,14 @@ from cuegraph.nodes.understanding.fields import Field
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.text import Words
 from cuegraph.nodes.understanding.support import moments
-from cuegraph.nodes.understanding.support.amounts import asks_for_a_part, support_amount
+from cuegraph.nodes.understanding.support.amounts import support_amount
 from cuegraph.nodes.understanding.support.choices import (
     as_choice,
-    bearing,
     is_a_switch,
-    naming,
     support_choice,
 )
 from cuegraph.nodes.understanding.support.codes import is_explained
+from cuegraph.nodes.understanding.support.doubt import is_in_doubt
 from cuegraph.nodes.understanding.support.evidence import Evidence, Support
 from cuegraph.nodes.understanding.support.names import support_text
 from cuegraph.nodes.understanding.support.sharing import borrowed
@@ -69,13 +68,15 @@ class _Check:
             name
             for name, field in fields.items()
             if name not in required and name not in supported
-            if self.is_unclear(field, given.get(name), kept)
+            if is_in_doubt(field, given.get(name), kept, self.evidence, self.purpose)
         ]
         return Checked({name: support.value for name, support in kept.items()}, tuple(unclear))
 
     def support(
         self, value: Any, field: Field, required: bool, listed: bool = False
     ) -> Support | None:
+        if value is None:
+            return None
         if field.get("x-inferred"):
             return Support(value)
         if isinstance(value, Mapping):
@@ -163,34 +164,6 @@ class _Check:
         ):
             return _default(value, field)
         return Support(checked.values)
-
-    def is_unclear(self, field: Field, value: Any, kept: dict[str, Support]) -> bool:
-        """Whether the message bears on an optional field that has no supported value."""
-        message = self.evidence.latest
-        if field.numeric and not field.whole and asks_for_a_part(message):
-            return not any(support.value in tuple(message.fractions) for support in kept.values())
-        if value is None or value in ("", [], {}):
-            return False
-        if field.choices and not field.numeric:
-            return any(naming(choice, field, message) == 1 for choice in field.choices)
-        taken = {one.start for support in kept.values() for one in support.mentions}
-        written = self.evidence.read(str(value))
-        spelt = Words(str([support.value for support in kept.values()])).distinct
-        if field.format in moments.FORMATS or written.calendar_dates:
-            return any(day.start not in taken for day in message.dates)
-        if field.numeric:
-            spare = [n for n in message.numbers if n.start not in taken and n.written not in spelt]
-            if spare:
-                return True
-        said = bearing(field, message, self.purpose)
-        return (
-            bool(said)
-            and message.touches(field.wording.subject - spelt)
-            and all(
-                message.touches([word]) and not self.purpose.touches([word])
-                for word in field.wording.subject
-            )
-        )
 
 
 def _default(value: Any, field: Field) -> Support | None:

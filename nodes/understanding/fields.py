@@ -110,6 +110,22 @@ class Field:
         return self.mentions(vocabulary.PAST)
 
     @property
+    def is_an_amount(self) -> bool:
+        return self.numeric and self.mentions(vocabulary.AMOUNTS)
+
+    @property
+    def is_a_place(self) -> bool:
+        return not vocabulary.PLACES.isdisjoint(self.wording.name)
+
+    @property
+    def moment(self) -> str | None:
+        """Whether it holds a date, a time or both, going by its format or else its name."""
+        if self.format or self.types != {"string"}:
+            return self.format if self.format in ("date", "time", "date-time") else None
+        name = self.wording.name
+        return "date" if "date" in name else "time" if name[-1:] == ("time",) else None
+
+    @property
     def in_percent(self) -> bool:
         return "%" in self.description or self.mentions(vocabulary.PERCENT)
 

@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
-from cuegraph.nodes.understanding.bare_answers import (
+from cuegraph.nodes.understanding.answers.bare import (
     adds_nothing,
     bare_text,
     runs_the_other_way,
@@ -20,12 +20,12 @@ from cuegraph.nodes.understanding.bare_answers import (
 )
 from cuegraph.nodes.understanding.fields import Field
 from cuegraph.nodes.understanding.language import vocabulary
-from cuegraph.nodes.understanding.language.dates import blank
+from cuegraph.nodes.understanding.language.dates import Day, blank
 from cuegraph.nodes.understanding.language.numerals import Number, plain
 from cuegraph.nodes.understanding.language.passage import Passage
 from cuegraph.nodes.understanding.language.text import WORD, Words, any_of, fold
 from cuegraph.nodes.understanding.support.choices import is_a_switch
-from cuegraph.nodes.understanding.support.moments import DURATION, FORMATS, durations
+from cuegraph.nodes.understanding.support.moments import DURATION, durations
 from cuegraph.state.questions import Option
 
 # Anything longer says more than one value.
@@ -93,24 +93,16 @@ def _scalar(said: Passage, field: Field) -> Parsed | Ambiguous | None:
         if len(lengths) == len(said.numbers) == 1 and adds_nothing(rest, field):
             return Parsed(DURATION.dump_python(next(iter(lengths)), mode="json"))
         return None
-    if field.format in FORMATS:
-        return _moment(said, field, field.format)
+    if field.moment:
+        return _moment(said, field, field.moment)
     if field.numeric:
         found = _number(said, field)
         if found or "string" not in field.types or field.get("pattern"):
             return found
     if field.types and "string" not in field.types:
         return None
-    if kind := _kind_of_moment(field):
-        return _moment(said, field, kind)
     text = bare_text(said, field)
     return None if text is None else Parsed(text)
-
-
-def _kind_of_moment(field: Field) -> str | None:
-    """Whether a plain string field, going by its name, holds a date or a time."""
-    kinds = [kind for kind in ("date", "time") if kind in field.wording.name[-1:]]
-    return kinds[0] if kinds else "date" if field.wording.name[:1] == ("date",) else None
 
 
 def _alone(said: Passage, field: Field, spans: Sequence[tuple[int, int]]) -> bool:
@@ -129,7 +121,7 @@ def _number(said: Passage, field: Field) -> Parsed | Ambiguous | None:
     if len(said.numbers) != 1:
         return None
     number = said.numbers[0]
-    if not _alone(said, field, [(number.start, number.end)]) or not _fits(number, field):
+    if not _alone(said, field, [(number.start, number.end)]) or not _fits(number, said, field):
         return None
     readings = number.readings
     if number.percent and (field.get("maximum") or field.get("exclusiveMaximum")) == 1:
@@ -140,14 +132,15 @@ def _number(said: Passage, field: Field) -> Parsed | Ambiguous | None:
     return _one_of(values, map(_unmistakable, readings))
 
 
-def _fits(number: Number, field: Field) -> bool:
+def _fits(number: Number, said: Passage, field: Field) -> bool:
     """Whether the number is in the field's own unit, as far as can be told."""
-    if number.scale and number.alternatives and number.unit not in field.wording.units:
+    if number.ordinal or (number.scale and number.alternatives and not field.wording.units):
         return False
     if number.percent:
         bounded = (field.get("maximum") or field.get("exclusiveMaximum")) in (1, 100)
         return bounded or field.in_percent
-    return number.unit is None or number.unit in field.wording.units
+    forints = "Ft" in said.cased and not field.wording.units
+    return number.unit is None or number.unit in field.wording.units or forints
 
 
 def _unmistakable(number: Decimal) -> str:
@@ -163,9 +156,11 @@ def _moment(said: Passage, field: Field, kind: str) -> Parsed | Ambiguous | None
     dated = [range(day.start, day.end) for day in days]
     clocks = [] if kind == "date" else said.times
     clocks = [one for one in clocks if one.certain or not any(one.start in span for span in dated)]
+    spans = [(day.start, day.end) for day in days] + [(one.start, one.end) for one in clocks]
+    if len(days) == 2 and _is_its_weekday(days[1], days[0], said):
+        days = days[:1]
     if len(days) != (kind != "time") or len(clocks) != (kind != "date"):
         return None
-    spans = [(day.start, day.end) for day in days] + [(one.start, one.end) for one in clocks]
     if not _alone(said, field, spans) or any(day.kind == "period" for day in days):
         return None
     past = field.about_the_past
@@ -178,6 +173,13 @@ def _moment(said: Passage, field: Field, kind: str) -> Parsed | Ambiguous | None
         f"{day}T{time.isoformat(precision)}".lstrip("T") if time else day for day, time in pairs
     ]
     return _one_of(values, (f"{day} {time:%H:%M}".strip() if time else day for day, time in pairs))
+
+
+def _is_its_weekday(weekday: Day, day: Day, said: Passage) -> bool:
+    """ "Wednesday, 3 March" is one date, provided that it is a Wednesday."""
+    meant = day.meant(said.today, past=False) if day.calendar else ()
+    named = weekday.kind == "recurring" and len({one.weekday() for one in weekday.dates}) == 1
+    return named and [one.weekday() for one in meant] == [weekday.dates[0].weekday()]
 
 
 def _option(
@@ -197,7 +199,7 @@ def _option(
         number = said.numbers[0]
         text, rest = f"{number.readings[0]:f}", blank(said.digits, [(number.start, number.end)])
         if found := [option for option in options if option.label == text and not number.ordinal]:
-            fits = _alone(said, field, [(number.start, number.end)]) and _fits(number, field)
+            fits = _alone(said, field, [(number.start, number.end)]) and _fits(number, said, field)
             return _one_option(found, options) if fits else None
         bare = not number.unit and set(WORD.findall(rest)) <= vocabulary.OPTION_WORDS
         if numbered and bare and text.isdecimal() and 0 < int(text) <= len(options):
@@ -252,7 +254,7 @@ def split_abandonment(reply: str) -> str | None:
     if not match:
         return None
     rest = text[match.end() :]
-    pause = re.match(r"\s*(?:$|[,.!;:，。！；…—–-]+\s*)", rest)
+    pause = re.match(r"\s*(?:$|(?:[,.!;:，。！；…—–]|-+\s)+\s*)", rest)
     if not pause and match["phrase"] not in vocabulary.ABANDON_ALWAYS:
         return None
     return rest[pause.end() :] if pause else rest.strip()

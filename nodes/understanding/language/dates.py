@@ -60,6 +60,14 @@ def _names() -> tuple[dict[str, int], dict[str, int]]:
     return months | {"sept": 9}, days
 
 
+def is_weekday(word: str) -> bool:
+    return word in _names()[1]
+
+
+def is_calendar_word(word: str) -> bool:
+    return any(word in names for names in _names())
+
+
 @cache
 def _day_first(locale: str) -> bool | None:
     """None where the year comes first, since such a locale does not settle "03/04/2027"."""

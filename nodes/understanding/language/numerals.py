@@ -41,6 +41,7 @@ class Number:
     percent: bool = False
     ordinal: bool = False
     scale: str = ""
+    money: bool = False
     # What a model may also take it for: the "5" of "5m", the "-4" of "x - 4".
     alternatives: tuple[Decimal, ...] = ()
 
@@ -54,13 +55,16 @@ _HUNGARIAN = re.compile(
 # "het" is both "seven" and "week"; "ezer" after digits is their scale.
 _HUNGARIAN_NOUN = re.compile(rf"(?:\d|\b(?:jovo|mult|a|e|{_HUNGARIAN_PART})) $")
 _CHINESE = re.compile(
-    rf"(?P<idiom>{any_of(vocabulary.CHINESE_IDIOMS)}|(?<![午晨{vocabulary.CHINESE_NUMERALS}])一点"
+    rf"(?P<idiom>{any_of(vocabulary.CHINESE_IDIOMS)}|(?<![午晨{vocabulary.CHINESE_NUMERALS}])一点(?![半钟{vocabulary.CHINESE_NUMERALS}])"
     rf"|(?<=\d)[千万亿])|(?<=[周期拜])[一二三四五六]|(?P<percent>百分之)?"
     rf"(?P<number>(?![百千万亿])[{vocabulary.CHINESE_NUMERALS}]{{1,24}}"
     r"(?:点[零一二三四五六七八九]{1,9}+(?![十分刻]))?)"
 )
 # Joined to what precedes them, these are not taken for numbers of their own.
 _SUFFIXES = re.compile(r"(?<=\d) (?=(?:hundred|thousand|[mb]illion|trillion|second)\b)")
+_PRONOUN = re.compile(
+    rf"({any_of(vocabulary.BEFORE_ONE)}|\d[snrt][tdh]) one\b(?! hundred| thousand)"
+)
 _JOINERS = re.compile(r"(?<=[a-z]{3})-(?=[a-z])|(?<!\w)'(?=[a-z])|(?<=[a-z])'(?!\w)")
 _FEET_AND_INCHES = re.compile(r"\b(\d)(?:' ?| ?(?:ft|foot|feet) )(\d\d?)(?:\"|''| ?in\b|$)")
 _NUMBER = re.compile(
@@ -74,6 +78,7 @@ _NUMBER = re.compile(
 )
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,:/-])[1-9]\d{0,2}(?: \d{3}){1,5}(?!\d)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,'])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
+_CURRENCY = re.compile(f" ?{any_of(vocabulary.CURRENCIES)}")
 _SOUTH_OR_WEST = re.compile(r"(?:° ?| (?:degrees )?)(?:[sw]|south|west)\b")
 # The 2 of "CO2" and of "m^2" counts nothing, unlike that of "4x2".
 _STEM = re.compile(r"(?:[a-wyz]|[ms]\^)$")
@@ -86,6 +91,7 @@ def with_digits(folded: str, *, english: bool) -> str:
     if not english:
         text = _SPACED_THOUSANDS.sub(lambda match: match[0].replace(" ", ""), text)
         text = _HUNGARIAN.sub(_hungarian, text)
+    text = _PRONOUN.sub(r"\1", text) if " one" in text else text
     text = _FEET_AND_INCHES.sub(r"\1 ft \2 inches", text)
     text = alpha2digit(_SUFFIXES.sub("", _JOINERS.sub(" ", text)), "en", 0)
     return text if text.isascii() else _CHINESE.sub(_chinese, text)
@@ -172,7 +178,10 @@ def _number(match: re.Match[str], locale: str | None) -> Number:
     if before == "- " or _SOUTH_OR_WEST.match(match.string, match.end()):
         alternatives += tuple(-reading for reading in readings)
     percent, ordinal = bool(match["percent"]), bool(match["ordinal"])
-    return Number(*match.span(), readings, digits, unit, percent, ordinal, scale, alternatives)
+    money = bool(match["currency"] or _CURRENCY.match(match.string, match.end()))
+    return Number(
+        *match.span(), readings, digits, unit, percent, ordinal, scale, money, alternatives
+    )
 
 
 def find_numbers(text: str, locale: str | None) -> Iterator[Number]:

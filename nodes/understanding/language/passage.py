@@ -27,6 +27,11 @@ from cuegraph.nodes.understanding.language.times import Clock, find_times
 _DIGIT = re.compile(r"\d")
 # Dates and times cost more to find than this, and most texts with a number hold neither.
 _MAY_BE_DATED = re.compile(r"(?<!\d)\d\d?(?!\d)")
+_FRACTION = re.compile(
+    rf"(?<!and a )(?<!first )(?<!second )(?<![点á-ű])({any_of(vocabulary.FRACTIONS)})"
+    rf"(?![á-ű]| past| after| to \d| \d| ?(?:an? )?{any_of(UNITS)}| \w+kor\b)"
+)
+_PARTIAL = re.compile(any_of(vocabulary.PARTIAL))
 _BARE_UNIT = re.compile(rf"(?:(half an? |\bfel |半)|{any_of(vocabulary.ONE_OF)} )({any_of(UNITS)})")
 
 
@@ -116,13 +121,12 @@ class Passage(Words):
 
     @cached_property
     def fractions(self) -> set[float]:
-        """What "half" and "a quarter" stand for, unless they tell the time."""
-        if self.distinct.isdisjoint(vocabulary.FRACTIONS):
-            return set()
-        spans = [(found.start, found.end) for found in self.times if found.certain]
-        spans += [(found.start, found.end) for found in self.numbers]
-        words = WORD.findall(blank(self.digits, spans))
-        return {vocabulary.FRACTIONS[word] for word in words if word in vocabulary.FRACTIONS}
+        """What "half" and "a quarter" stand for, unless they are part of a time or a measure."""
+        return {vocabulary.FRACTIONS[word] for word in _FRACTION.findall(self.text.lower())}
+
+    @cached_property
+    def asks_for_a_part(self) -> bool:
+        return bool(self.fractions or _PARTIAL.search(self.text.lower()))
 
     def around(self, start: int, end: int) -> tuple[list[str], list[str]]:
         """The few words before and after a span of `digits`."""

@@ -14,14 +14,16 @@ from cuegraph.nodes.understanding.language import vocabulary
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 LETTER = rf"[^\W\d_{UNSPACED}]"
 _ALPHANUMERIC = rf"[^\W_{UNSPACED}]"
-# "192.168.0.1" and "12-345" are one word each; "C++" and "HER2-" keep their signs.
+# "192.168.0.1" and "12-345" are one word each; "C++", "A-" and "HER2+" keep their signs.
 WORD = re.compile(
-    rf"{_ALPHANUMERIC}+(?:(?<=\d)[.-](?=\d){_ALPHANUMERIC}+)*(?:\+\+|(?<=\d)[+-](?![\w(]))?"
+    rf"{_ALPHANUMERIC}+(?:(?<=\d)[.-](?=\d){_ALPHANUMERIC}+)*"
+    r"(?:\+\+|(?<![A-Za-z]{3})[+#-](?![\w(+-]))?"
     rf"|[{UNSPACED}]"
 )
 _MARKS = re.compile("[\u0300-\u036f\u200b-\u200f\ufeff]")
 _PUNCTUATION = str.maketrans("’‘“”„−–—。、", '\'\'"""---.,')
 _HUNGARIAN_ENDING = re.compile(vocabulary.HUNGARIAN_ENDING)
+_DOUBLED_DIGRAPH = re.compile(r"(?:c(?=cs)|s(?=sz)|z(?=zs)|[glnt](?=[glnt]y))(..)(?=[ae]l$)")
 _ENGLISH_ENDING = re.compile(vocabulary.ENGLISH_ENDING)
 
 
@@ -61,7 +63,8 @@ def related(one: str, other: str) -> bool:
         return False
     if shared == shorter == 3:
         return one[3:] + other[3:] in ("s", "es", "ed", "ing")
-    return shared >= 4 and shared >= min(shorter - 1, 6)
+    inflected = {one[shared:], other[shared:]} <= {"e", "ed", "es", "ing"}
+    return shared >= 4 and (inflected or shared >= min(shorter - 1, 6))
 
 
 class Words:
@@ -131,6 +134,8 @@ class Words:
         return any(self._variant(word, said) for said in self._by_opening.get(word[:2], ()))
 
     def _inflects(self, word: str, said: str) -> bool:
+        if not self.english:  # Doubling a digraph changes the stem: "Kovács", "Kováccsal".
+            said = _DOUBLED_DIGRAPH.sub(r"\1v", said)
         if len(word) < 3 or not said.startswith(word):
             return said == word
         ending = _ENGLISH_ENDING if self.english else _HUNGARIAN_ENDING

@@ -57,6 +57,7 @@ SYNONYMS = tuple(
             "kid kids child children",
             "people person persons traveler travelers traveller travellers passenger passengers "
             "rider riders guest guests adult adults seat seats ticket tickets party fo ember 人 位",
+            "bed beds bedroom bedrooms",
             "mother mom mum wife maternal",
             "father dad husband paternal",
         ),
@@ -65,13 +66,14 @@ SYNONYMS = tuple(
 PLACES = _list("""city town location loc place destination origin address area region country where
     station airport varos telepules helyszin hova honnan hol 城 址 哪""")
 # How a field's name, and the word before a value, say which end of a journey or period is meant.
+BOUNDS = _list("from to since until after before date min max")
 STARTS = _list("from origin source start starting departure pickup since begin 从")
 ENDS = _list("to destination target end until till arrival dropoff return 到 去")
 
 # What may follow a Hungarian stem: a doubled consonant, a plural or possessive, then a case.
 HUNGARIAN_ENDING = (
     r"(?:[aeo]?k|j?[ae]i?|[aeo]?[md]|i|[aeo]?s)?"
-    r"(?:b[ae]n?|[brt]ol|r[ae]|h[eo]z|n[ae][kl]|[a-z]{1,2}[ae]l|ig|ert|kent|[aeo]?[nt]|ott|ett)?"
+    r"(?:b[ae]n?|[brt]ol|r[ae]|h[eo]z|n[ae][kl]|v[ae]l|(?<=(.))\1[ae]l|ig|ert|kent|[aeo]?[nt]|ott|ett)?"
 )
 HUNGARIAN_CASES = r"(?:b[ae]n|[brt][óő]l|h[oeö]z|n[áé]l|n[ae]k|[áé]v[ae]l|[áé](?:b[ae]|r[ae]|[nt]))"
 # Names in other languages end like this too: London, Cuba.
@@ -92,8 +94,11 @@ SCALES = _table("""12: dozen tucat; 100: hundred; 1e3: thousand k ezer 千; 1e4:
     1e6: million m mn millio; 1e8: 亿; 1e9: billion b bn milliard; 1e12: trillion""")
 PERCENT = _list("% percent per_cent pct percentage percentile szazalek szazalekos szazalekot")
 MINUS = _list("minus negative minusz 负 零下")
-FRACTIONS = _table("0.5: half fel fele felet 半; 0.25: quarter negyed negyedet")
-PARTIAL = _list("part partial partially partly portion reszet reszben reszleges 部分")
+# These two keep their accents: "fél" is "half", and "fel" is "up".
+FRACTIONS = _table("0.5: half fél fele felét felet 半; 0.25: a_quarter one_quarter negyedét")
+PARTIAL = _list("""part_of partial partially partly portion some_of a_third one_third two_thirds
+    quarters_of részét részben részleges harmadát 部分 分之一""")
+AMOUNTS = _list("amount sum quantity qty osszeg mennyiseg 额")
 # Words that imply a number without being one.
 IMPLIED = _table("""0: from_rest at_rest stationary;
     1: single once alone myself solo egyedul; 2: double twice couple pair; 3: triple thrice;
@@ -105,6 +110,7 @@ RATES = _list("times frequency compounded compounding")
 COUNTS = _list("number num n count quantity quantities qty")
 # Where paging starts. Nobody says so, and nobody would want to be asked.
 FIRST_PAGE = {"offset": 0, "skip": 0, "page": 1}
+BEFORE_ONE = _list("this that which no other last next first second third fourth fifth")
 ONE_OF = _list("a an each every per next last past upcoming")
 DATE_PARTS = _list("year month day hour minute")
 
@@ -203,6 +209,7 @@ PADDING = _list("that thats it is s sounds would will be with for me by i m am j
 CARRIERS = _list("""a an the i im we us me my our it its that this there s d ll m re am is are be
     will would should d like love prefer want wanna need needing plan planning hoping intend
     to for of in on at by from until till around about near with
+    old someone over visit visiting arrive arriving gonna require whole love into
     go going get head heading headed leave leaving depart departing travel traveling travelling
     stay staying start starting look looking search find check try make set book reserve schedule
     take use have do see let lets say pick up one something somewhere some just only exactly
@@ -211,6 +218,16 @@ CARRIERS = _list("""a an the i im we us me my our it its that this there s d ll 
     az egy legyen lesz lenne szeretnek szeretnem kerek vagyok vagyunk leszunk jo kb darab db
     我 们 要 想 是 在 用 选 就 的 个 第 从 到 去 大 概 共""")
 OPTION_WORDS = _list("the option number no choice please one a az kerem szamu 第 个 选 项 号 我 请")
+UNSURE = _list("""don't_know dont_know do_not_know no_idea not_sure unsure dunno unknown nem_tudom
+    fogalmam_sincs ismeretlen 不知道 不确定 不清楚 未知""")
+# With one of these, a value in the reply may not be the one that is meant.
+DOUBTS = _list("but except unless or maybe cannot t de vagy kiveve helyett 但 或")
+REJECTING = _list("not instead than nem")
+POINTING_BACK = _list(
+    "same said earlier before above mentioned told ugyanaz ugyanannyi mondtam 同 刚"
+)
+QUESTION_WORDS = _list("""what who why how when where which tell_me explain
+    mi mit ki miert hogyan mikor hol mennyi melyik""")
 ABANDON = _list("""never_mind nevermind nvm forget_it forget_that forget_about_it forget_this cancel
     cancel_that cancel_it cancel_this stop abort quit drop_it skip_it scratch_that leave_it
     don't_bother i_give_up megse megsem hagyjuk hagyd felejtsd_el nem_erdekes nem_fontos

@@ -36,16 +36,12 @@ def support_amount(
     if any(_in_a_date(amount, field, passage) for passage in evidence.said):
         return Support(value)
     # After "refund half", the order's total is the one amount that is surely wrong.
-    if evidence.returned and not (asks_for_a_part(evidence.latest) and not field.whole):
+    if evidence.returned and not (field.is_an_amount and evidence.latest.asks_for_a_part):
         spellings = {f"{amount:{form}}" for form in ("f", ",f", ".0f", ".1f", ".2f", ",.2f")}
         exact = (text for text in spellings if Decimal(text.replace(",", "")) == amount)
         if evidence.was_returned(*exact):
             return Support(value)
     return None
-
-
-def asks_for_a_part(passage: Passage) -> bool:
-    return bool(passage.fractions) or not passage.distinct.isdisjoint(vocabulary.PARTIAL)
 
 
 def other_units(number: Number, field: Field) -> list[Unit]:

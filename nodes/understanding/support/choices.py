@@ -1,6 +1,6 @@
 """Support for booleans and choices, which rest on the model's reading of something that was said."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cuegraph.nodes.understanding.fields import Field, split_name, telling
@@ -64,7 +64,9 @@ def support_choice(
             negated = not passage.distinct.isdisjoint(vocabulary.NEGATIONS)
             return Support(choice) if negated and (share or len(field.choices) == 2) else None
         if share:
-            return Support(choice, _mentions(split_name(str(choice)), passage))
+            key = [word for word in split_name(str(choice)) if telling([word])]
+            key = [word for word in key if passage.relatives(word)][-1:]
+            return Support(choice, _mentions(key, passage))
     if not required or len(field.choices) == 1 or bearing(field, evidence.latest, purpose):
         return Support(choice)
     return Support(choice) if evidence.was_returned(f'"{choice}"') else None
@@ -80,13 +82,11 @@ def _support_switch(
     for passage in evidence.said:
         if words := bearing(field, passage, purpose):
             subject = [said for word in field.wording.subject for said in passage.relatives(word)]
-            return Support(choice, _mentions(subject or list(words), passage))
+            return Support(choice, _mentions(subject or words, passage))
     return None if required else Support(choice)
 
 
-def _mentions(words: list[str], passage: Passage) -> list[Mention]:
-    kin = {said for word in telling(words) for said in passage.relatives(word)}
-    places = [index for index, said in enumerate(passage.words) if said in kin]
-    # Words that follow each other are one mention.
-    firsts = [at for at, before in zip(places, [-2, *places], strict=False) if at != before + 1]
-    return [Mention(passage, at, at + 1, in_words=True) for at in firsts]
+def _mentions(words: Iterable[str], passage: Passage) -> list[Mention]:
+    kin = {said for word in words for said in passage.relatives(word)}
+    places = (at for at, said in enumerate(passage.words) if said in kin)
+    return [Mention(passage, at, at + 1, in_words=True) for at in places]

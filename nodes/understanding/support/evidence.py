@@ -11,7 +11,7 @@ from cuegraph.nodes.understanding.language.passage import Passage
 from cuegraph.nodes.understanding.language.text import LETTER, fold
 
 _CONTINUED = re.compile(rf"(?:{LETTER}|[\d@]|[.:/-]\d|,\d{{3}}(?!\d)|\.{LETTER})")
-_BEGUN = re.compile(rf"(?:{LETTER}|[\d@]|\d[.:/-]|{LETTER}\.)$")
+_BEGUN = re.compile(rf"(?:{LETTER}|[\d@]|\d[.:/-]|{LETTER}\.)\Z")
 
 
 @dataclass(kw_only=True)

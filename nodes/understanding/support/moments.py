@@ -6,6 +6,7 @@ from datetime import date, time, timedelta
 from pydantic import TypeAdapter, ValidationError
 
 from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.dates import Day
 from cuegraph.nodes.understanding.language.passage import Passage
 from cuegraph.nodes.understanding.language.times import Clock
@@ -60,7 +61,7 @@ def support_moment(text: str, written: Passage, field: Field, evidence: Evidence
         mentions = mentions or found
     for clock in clocks:
         found = mentions_of_time(clock, evidence)
-        unstated = days and clock.times[0] in _WHOLE_DAY and not _must_have_time(field, evidence)
+        unstated = days and clock.times[0] in _WHOLE_DAY and _is_a_bound(field)
         if not found and not unstated and not evidence.was_returned(f"{clock.times[0]:%H:%M}"):
             return None
         mentions = found or mentions
@@ -68,9 +69,9 @@ def support_moment(text: str, written: Passage, field: Field, evidence: Evidence
     return Support(value, mentions) if value else None
 
 
-def _must_have_time(field: Field, evidence: Evidence) -> bool:
-    """An appointment does not start at midnight, though a search from a date does."""
-    return "time" in field.wording.name and any(time.certain for time in evidence.latest.times)
+def _is_a_bound(field: Field) -> bool:
+    """A search from a date starts at midnight, but an appointment does not."""
+    return not vocabulary.BOUNDS.isdisjoint(field.wording.name)
 
 
 def _in_the_right_year(text: str, day: Day, field: Field, evidence: Evidence) -> Support | None:
@@ -103,7 +104,7 @@ def _formatted(
         return None
     if field.format == "date":
         return dates[0].isoformat()
-    return f"{dates[0]}T{times[0] if times else time(0)}"
+    return f"{dates[0]}T{(times or [time(0)])[0]}" if times or _is_a_bound(field) else None
 
 
 def durations(passage: Passage) -> dict[timedelta, Mention]:

@@ -15,12 +15,13 @@ from cuegraph.nodes.understanding.support.evidence import Evidence, Mention, Sup
 EMAIL = re.compile(r"(?<![\w.+-])[A-Za-z\d_.+-]+@[A-Za-z\d-]+(?:\.[A-Za-z\d-]+)+", re.ASCII)
 _UNSPACED = re.compile(f"[{UNSPACED}]+")
 _REGION = re.compile(r"[A-Z][^\W\d]+\.?(?: [A-Z][^\W\d]+){0,2}|(?:[A-Z]\.){2}")
+_IDENTIFIER = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]+", re.ASCII)
 _DATED = re.compile(r"\d[:/.-]\d|\d ?[ap]\.?m\b|\b\d{4}\b", re.IGNORECASE)
 
 
 def support_text(text: str, field: Field, evidence: Evidence) -> Support | None:
     written = evidence.read(text)
-    if _is_placeholder(written, field):
+    if is_placeholder(written, field):
         return Support(text) if _is_meant_literally(written, field, evidence.latest) else None
     if "@" in text and (addresses := EMAIL.findall(written.folded)):
         said = {found for passage in evidence.said for found in EMAIL.findall(passage.folded)}
@@ -38,6 +39,8 @@ def support_text(text: str, field: Field, evidence: Evidence) -> Support | None:
             rest = WORD.findall(blank(written.digits, spans))
             known = all(_is_said(word, evidence) or word in vocabulary.ISO_WORDS for word in rest)
             return moments.support_moment(text, written, field, evidence) if known else None
+    if _IDENTIFIER.fullmatch(text):
+        return None
     head = _without_region(text, field, evidence)
     if head != text:
         found = support_text(head, field, evidence)
@@ -60,7 +63,7 @@ def _is_said(word: str, evidence: Evidence) -> bool:
     return word in vocabulary.FUNCTION_WORDS or any(one.spells(word) for one in evidence.said)
 
 
-def _is_placeholder(written: Passage, field: Field) -> bool:
+def is_placeholder(written: Passage, field: Field) -> bool:
     """Whether the text only points at a value: "your city", "the order", "<name>"."""
     text = written.text.strip()
     # "US", "IT" and "A" are names, though "us", "it" and "a" are not.
@@ -123,7 +126,9 @@ def _is_reworded(written: Passage, field: Field, passage: Passage) -> bool:
         word = cased.casefold()
         if _UNSPACED.match(word):
             found += 1
-        elif word in vocabulary.FUNCTION_WORDS or (word == "city" and found > 1):
+        elif (word in vocabulary.FUNCTION_WORDS and not (cased.isupper() and word[1:])) or (
+            word == "city" and found > 1
+        ):
             continue
         elif passage.spells(word) or passage.has(Words(word)) or _is_variant(cased, passage):
             found += 1

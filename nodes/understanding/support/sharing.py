@@ -1,7 +1,5 @@
 """One mention fills one field: "a flight to Paris" does not start in Paris too."""
 
-from collections import defaultdict
-
 from cuegraph.nodes.understanding.fields import Field
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.text import Words
@@ -12,31 +10,32 @@ from cuegraph.nodes.understanding.support.evidence import Mention, Support
 def borrowed(
     supported: dict[str, Support], fields: dict[str, Field], required: set[str]
 ) -> set[str]:
-    """The fields whose value rests on words that were said about another field."""
-    claims: dict[tuple[str, tuple[object, ...]], list[str]] = defaultdict(list)
-    for name, support in supported.items():
-        if support.mentions:
-            places = ((id(one.passage), one.in_words, one.start) for one in support.mentions)
-            # One "carrier" cannot make one parent a carrier and the other none.
-            value = "" if is_a_switch(support.value) else str(support.value).casefold()
-            claims[value, tuple(places)].append(name)
-    losers: set[str] = set()
-    for (_, places), names in claims.items():
-        mentions = supported[names[0]].mentions
-        if len(names) <= len(places) or any(map(_is_shared, mentions)):
+    """The fields whose value rests only on words that were said about another field."""
+    claims = {name: _claims(support, fields[name]) for name, support in supported.items()}
+    losers = set()
+    for name, own in claims.items():
+        rivals = [other for other, theirs in claims.items() if own and own <= theirs]
+        if len(rivals) <= len(own):
             continue
+        mentions, contenders = supported[name].mentions, [fields[rival] for rival in rivals]
         owners = [
-            name
-            for name in names
-            if any(
-                _is_cued(one, fields[name], [fields[n] for n in names if n != name])
-                for one in mentions
-            )
+            field.name
+            for field in contenders
+            if any(_is_cued(mention, field, contenders) for mention in mentions)
         ]
-        needed = [name for name in names if name in required]
+        if not owners and any(map(_is_shared, mentions)):
+            continue
         # With no sign of whose it is, asking for both is better than guessing.
-        losers |= set(names) - set(owners or (needed if len(needed) <= len(places) else ()))
+        needed = [rival for rival in rivals if rival in required]
+        if name not in (owners or (needed if len(needed) <= len(own) else ())):
+            losers.add(name)
     return losers
+
+
+def _claims(support: Support, field: Field) -> set[tuple[object, ...]]:
+    # One "carrier" cannot make one parent a carrier and the other none.
+    what = "" if is_a_switch(support.value) else str(field.choices or support.value).casefold()
+    return {(what, id(one.passage), one.in_words, one.start) for one in support.mentions}
 
 
 def _is_shared(mention: Mention) -> bool:
@@ -47,7 +46,8 @@ def _is_shared(mention: Mention) -> bool:
 def _is_cued(mention: Mention, field: Field, rivals: list[Field]) -> bool:
     """Whether the words next to the mention point to this field and not to its rivals."""
     before, after = mention.neighbours()
-    own = set(field.wording.name).difference(*(rival.wording.name for rival in rivals))
+    others = (rival.wording.name for rival in rivals if rival is not field)
+    own = set(field.wording.name).difference(*others)
     for group in (vocabulary.STARTS, vocabulary.ENDS):
         if not group.isdisjoint(own) and not group.isdisjoint(before[-2:]):
             return True

@@ -1,0 +1,1 @@
+"""The steps by which a reply to a question is read."""

@@ -1,0 +1,46 @@
+"""The question that a reply is read against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cuegraph.ai.calls import ToolSpec
+from cuegraph.nodes.understanding.fields import Field, split_name
+from cuegraph.nodes.understanding.language.text import Words
+from cuegraph.state.questions import Option
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    """The asking tool, the field asked for (None for a confirmation), and the values so far."""
+
+    spec: ToolSpec
+    field: str | None
+    text: str
+    known: dict[str, Any]
+    options: Sequence[Option] = ()
+
+    @cached_property
+    def properties(self) -> dict[str, Any]:
+        """The fields' schemas. The question describes its field too, and may name a unit."""
+        properties = dict(self.spec.parameters.get("properties", {}))
+        if self.field in properties:
+            own = {"enum": [option.label for option in self.options]} if self.options else {}
+            schema = own or properties[self.field]
+            description = f"{properties[self.field].get('description', '')} {self.text}".strip()
+            properties[self.field] = {**schema, "description": description}
+        return properties
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        root = self.spec.parameters
+        return {name: Field(name, schema, root) for name, schema in self.properties.items()}
+
+    @cached_property
+    def purpose(self) -> Words:
+        return purpose_of(self.spec)
+
+
+def purpose_of(spec: ToolSpec) -> Words:
+    return Words(" ".join([*split_name(spec.name), spec.description]))

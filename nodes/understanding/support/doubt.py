@@ -1,0 +1,67 @@
+"""When an optional field must be asked about, rather than take its default."""
+
+from typing import Any
+
+from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.language.numerals import Number
+from cuegraph.nodes.understanding.language.passage import Passage
+from cuegraph.nodes.understanding.language.text import Words
+from cuegraph.nodes.understanding.support.choices import naming
+from cuegraph.nodes.understanding.support.evidence import Evidence, Support
+from cuegraph.nodes.understanding.support.names import is_placeholder
+
+
+def is_in_doubt(
+    field: Field, value: Any, kept: dict[str, Support], evidence: Evidence, purpose: Words
+) -> bool:
+    """Whether the message bears on a field whose `value` is unsupported, or None."""
+    message = evidence.latest
+    # An amount that is left out tends to mean "all", so here the model's silence is not trusted.
+    if field.is_an_amount and _limits_the_amount(message, kept):
+        return True
+    if value is None or value in ("", [], {}):
+        return False
+    written = evidence.read(str(value))
+    if field.numeric and _spare_numbers(message, kept):
+        return True
+    if field.moment or written.calendar_dates:
+        said = message.times if field.moment == "time" else message.dates
+        return not _taken(message, kept).issuperset(one.start for one in said)
+    if field.choices and any(naming(choice, field, message) == 1 for choice in field.choices):
+        return True
+    if is_placeholder(written, field) or field.wording.described.has(written):
+        return False
+    if field.numeric and message.asks_for_a_part:
+        return True
+    subject = field.wording.subject - _words_of_values(kept)
+    return bool(subject) and all(
+        message.relatives(word) and not purpose.relatives(word) for word in subject
+    )
+
+
+def _limits_the_amount(message: Passage, kept: dict[str, Support]) -> bool:
+    if message.asks_for_a_part:
+        return not any(support.value in tuple(message.fractions) for support in kept.values())
+    return any(
+        number.money or number.percent or message.digits.startswith(" of ", number.end)
+        for number in _spare_numbers(message, kept)
+    )
+
+
+def _spare_numbers(message: Passage, kept: dict[str, Support]) -> list[Number]:
+    """The message's numbers that no other field accounts for."""
+    taken, spelt = _taken(message, kept), _words_of_values(kept)
+    return [
+        number
+        for number in message.numbers
+        if number.start not in taken and number.written not in spelt and not number.ordinal
+    ]
+
+
+def _taken(message: Passage, kept: dict[str, Support]) -> set[int]:
+    mentions = (mention for support in kept.values() for mention in support.mentions)
+    return {one.start for one in mentions if one.passage is message and not one.in_words}
+
+
+def _words_of_values(kept: dict[str, Support]) -> frozenset[str]:
+    return Words(" ".join(str(support.value) for support in kept.values())).distinct

@@ -1,0 +1,398 @@
+import random
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel, Field, create_model
+
+from cuegraph.nodes.understanding.check import Evidence, check_arguments
+
+TODAY = date(2027, 1, 13)  # a Wednesday
+
+
+def check(model, message, arguments, *, purpose="", **evidence):
+    evidence = Evidence(message=message, today=TODAY, **evidence)
+    return check_arguments(model.model_json_schema(), arguments, evidence, purpose=purpose)
+
+
+def kept(name, kind, message, value, description=None, **evidence):
+    """What a required field gets, or None if the user would be asked."""
+    model = create_model("Request", **{name: (kind, Field(description=description))})
+    return check(model, message, {name: value}, **evidence).values.get(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "message", "value"),
+    [
+        ("number", int, "Refund order 1042.", 1042),
+        ("number", int, "Refund #1042", 1042),
+        ("number", int, "Mi van az 1042-es rendeléssel?", 1042),
+        ("number", int, "订单1042怎么样了", 1042),
+        ("number", int, "订单１０４２", 1042),
+        ("number", int, "order 12345678901234567890", 12345678901234567890),
+        ("count", int, "twenty-two tickets", 22),
+        ("count", int, "a two-bedroom flat", 2),
+        ("count", int, "two dozen eggs", 24),
+        ("count", int, "Huszonkét jegyet kérek", 22),
+        ("count", int, "hárman leszünk", 3),
+        ("count", int, "kétezer-háromszáz darab", 2300),
+        ("count", int, "我要二十二张票", 22),
+        ("count", int, "两个人", 2),
+        ("count", int, "I need 1,500 of them", 1500),
+        ("children", int, "two adults and no children", 0),
+        ("floor", int, "on the third floor", 3),
+        ("amount", float, "send $1,500", 1500),
+        ("amount", float, "send 12,000", 12000),
+        ("amount", float, "send 1,234.50", 1234.5),
+        ("amount", float, "Küldj 1 500 forintot", 1500),
+        ("amount", float, "Küldj 5 ezer forintot", 5000),
+        ("amount", float, "转3万元", 30000),
+        ("amount", float, "revenue of $1.2M", 1_200_000),
+        ("amount", float, "about 2 million", 2_000_000),
+        ("amount", float, "1,5 liter", 1.5),
+        ("amount", float, "pi is 3.142", 3.142),
+        ("amount", float, "it is -4 outside", -4),
+        ("amount", float, "a charge of 2e-9", 2e-9),
+        ("rate", float, "at 5% a year", 0.05),
+        ("rate", float, "at 5 percent", 5),
+        ("rate", float, "利率百分之五", 0.05),
+        ("weight_kg", float, "I weigh 150 lb", 68),
+        ("weight_kg", float, "I weigh 70kg", 70),
+        ("height_cm", int, "I am 5'11\"", 180),
+        ("minutes", int, "for 1 hour 30 minutes", 90),
+        ("minutes", int, "for half an hour", 30),
+        ("age", float, "she is 6 months old", 0.5),
+        ("year", int, "born on 3 March 1990", 1990),
+        ("city", str, "Weather in paris?", "Paris"),
+        ("city", str, "Milyen az idő Győrben?", "Győr"),
+        ("city", str, "Milyen az ido Gyorben?", "Győr"),
+        ("city", str, "Kalocsára megyek", "Kalocsa"),
+        ("city", str, "北京今天天气怎么样", "北京"),
+        ("city", str, "weather in Chcicago", "Chicago"),
+        ("city", str, "weather in Boston", "Boston, MA"),
+        ("city", str, "weather in Austin, Texas", "Austin, TX"),
+        ("city", str, "weather in NYC", "New York"),
+        ("patient", str, "Beszéltem Kovács Péterrel", "Péter Kovács"),
+        ("patient", str, "Beszéltem Kováccsal", "Kovács"),
+        ("patient", str, "Show May's record", "May"),
+        ("drug", str, "我能吃aspirin吗", "aspirin"),
+        ("shop", str, "order from mc donalds", "McDonald's"),
+        ("code", str, "ticket ab 1234 please", "AB-1234"),
+        ("phone", str, "call +36 30 123 4567", "+36301234567"),
+        ("email", str, "Write to Ann@example.org.", "ann@example.org"),
+        ("currency", str, "convert it to euros", "EUR"),
+        ("country", str, "Németországba utazom", "DE"),
+        ("language", str, "translate it to Danish", "da"),
+        ("zone", str, "the time in New York", "America/New_York"),
+        ("day", date, "on 3 March 2027", "2027-03-03"),
+        ("day", date, "on March 3rd", "2027-03-03"),
+        ("day", date, "on 25/03/2027", "2027-03-25"),
+        ("day", date, "from 03/04/2027 to 25/04/2027", "2027-04-03"),
+        ("day", date, "tomorrow", "2027-01-14"),
+        ("day", date, "next Friday", "2027-01-15"),
+        ("day", date, "next Friday", "2027-01-22"),
+        ("day", date, "in three days", "2027-01-16"),
+        ("day", date, "two weeks ago", "2026-12-30"),
+        ("day", date, "sales since last month", "2026-12-01"),
+        ("day", date, "Today is 2023-10-01. Book it for tomorrow", "2023-10-02"),
+        ("day", date, "március 3-án", "2027-03-03"),
+        ("day", date, "jövő kedden", "2027-01-19"),
+        ("day", date, "két hét múlva", "2027-01-27"),
+        ("day", date, "三月三日去", "2027-03-03"),
+        ("day", date, "下周五", "2027-01-22"),
+        ("day", str, "on the 3rd of March 2027", "03/03/2027"),
+        ("start", time, "at half past four in the afternoon", "16:30:00"),
+        ("start", time, "délután fél négykor", "15:30"),
+        ("start", time, "下午三点半", "15:30"),
+        ("start", datetime, "tomorrow at 3pm", "2027-01-14T15:00:00Z"),
+        ("length", timedelta, "for 90 minutes", "PT1H30M"),
+        ("points", list[int], "the points [200,300,400]", [200, 300, 400]),
+        ("price", Decimal, "it costs 12.50", "12.50"),
+    ],
+)
+def test_a_value_that_the_user_gave_is_kept(name, kind, message, value):
+    assert kept(name, kind, message, value) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "message", "value"),
+    [
+        ("number", int, "Refund order 1042", 104),
+        ("number", int, "Refund order 1042", 1043),
+        ("number", str, "Refund order 1042", "104"),
+        ("number", str, "Refund order 100042", "100043"),
+        ("number", int, "Refund order 1042", "soon"),
+        ("number", int, "Refund order 1", True),
+        ("count", int, "tickets for March 13th", 13),
+        ("count", int, "tickets for 10:30", 10),
+        ("count", int, "First, get me tickets", 1),
+        ("count", int, "how much CO2 is that", 2),
+        ("count", int, "I want to buy the hat", 6),
+        ("count", int, "请帮我查一下", 1),
+        ("count", int, "jövő héten", 7),
+        ("amount", float, "send 1,500", 1500),
+        ("amount", float, "send 1,500", 1.5),
+        ("amount", float, "send 1.500", 1.5),
+        ("amount", float, "send $1,500,000", 500),
+        ("amount", float, "send 2 million", 2),
+        ("amount", float, "send -40", 40),
+        ("amount", float, "send 5", 0.05),
+        ("amount", float, "send 5", float("nan")),
+        ("weight_kg", float, "I weigh 150 lb", 150),
+        ("weight_kg", float, "I weigh 150 lb", 75),
+        ("age", int, "she is 6 months old", 6),
+        ("age", int, "she is 6 months old", 1),
+        ("city", str, "What is the weather like?", "Paris"),
+        ("city", str, "What is the weather in my city?", "my city"),
+        ("city", str, "What is the weather here?", "here"),
+        ("city", str, "The city is unknown", "unknown"),
+        ("city", str, "Weather, please", ""),
+        ("city", str, "Weather in San Jose", "San Francisco"),
+        ("city", str, "Weather in Paris, Texas", "Paris, France"),
+        ("city", str, "Weather in Portland, ME", "Portland, OR"),
+        ("city", str, "北京今天天气怎么样", "南京"),
+        ("patient", str, "Look up John", "John Doe"),
+        ("patient", str, "Look up Annabel", "Anna"),
+        ("patient", str, "Look up anna", "Annabel"),
+        ("recipients", str, "Write to Alice", "Alice, Bob"),
+        ("order_id", str, "Where is my order?", "order"),
+        ("code", str, "ticket AB-1234", "AB-123"),
+        ("code", str, "ticket AB-12-34", "AB-12"),
+        ("marker", str, "she is HER2+", "HER2-"),
+        ("email", str, "Write to jo.ann@example.org", "ann@example.org"),
+        ("email", str, "Write to John at Example", "john@example.com"),
+        ("day", date, "book a room", "2027-01-13"),
+        ("day", date, "tomorrow", "2027-01-15"),
+        ("day", date, "on 03/04/2027", "2027-03-04"),
+        ("day", date, "on 03/04/2027", "2027-04-03"),
+        ("day", date, "on 03/04/2027", "03/04/2027"),
+        ("day", date, "on 3 March 2027", "2028-03-03"),
+        ("day", date, "már 3 napja fáj", "2027-03-03"),
+        ("start", time, "at 4 pm", "04:00"),
+        ("start", datetime, "tomorrow", "2027-01-14T09:00:00"),
+        ("start", datetime, "tomorrow at 3pm", "2027-01-14T00:00:00"),
+        ("length", timedelta, "for 90 minutes", "PT1H"),
+        ("genes", list[str], "Tell me about BRCA1", ["BRCA1", "BRCA2"]),
+        ("genes", list[str], "Tell me about genes", []),
+    ],
+)
+def test_a_value_that_the_user_did_not_give_is_dropped(name, kind, message, value):
+    assert kept(name, kind, message, value) is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "written", "value"),
+    [
+        (int, "five of them", "5", 5),
+        (int, "5 of them", 5.0, 5),
+        (str, "order 1042", 1042, "1042"),
+        (bool, "make that field true", "True", True),
+        (Literal["card", "voucher"], "by card", "Card", "card"),
+        (Literal["full_time", "part_time"], "part-time work", "Part time", "part_time"),
+        (list[str], "about BRCA1", "BRCA1", ["BRCA1"]),
+        (date, "see me tomorrow", "tomorrow", "2027-01-14"),
+        (date, "see me on March 13", "2023-03-13", "2027-03-13"),
+        (time, "at 3pm", "3pm", "15:00:00"),
+        (datetime, "tomorrow at 3pm", "tomorrow at 3pm", "2027-01-14T15:00:00"),
+        (timedelta, "for 2 hours", "2 hours", "PT2H"),
+    ],
+)
+def test_a_value_is_put_in_its_fields_form(kind, message, written, value):
+    found = kept("field", kind, message, written)
+    assert (found, type(found)) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("locale", "amount", "day"),
+    [("en_US", 1500, "2027-03-04"), ("en-GB", 1500, "2027-04-03"), ("de", 1.5, "2027-04-03")],
+)
+def test_a_locale_settles_what_is_ambiguous(locale, amount, day):
+    for candidate in (1500, 1.5):
+        found = kept("amount", float, "send 1,500", candidate, locale=locale)
+        assert (found is not None) == (candidate == amount)
+    for candidate in ("2027-03-04", "2027-04-03"):
+        found = kept("day", date, "on 03/04/2027", candidate, locale=locale)
+        assert (found is not None) == (candidate == day)
+
+
+def test_dates_are_read_in_the_locales_language():
+    assert kept("day", date, "Ich komme am 3. März 2027", "2027-03-03", locale="de")
+    assert not kept("day", date, "Ich komme am 3. März 2027", "2027-05-03", locale="de")
+
+
+def test_earlier_messages_and_tool_results_are_evidence():
+    result = '{"ids":[7,1042],"total":12.5,"city":"Győr","due":"2027-02-19","note":"a\\nAnna"}'
+    assert kept("number", int, "Refund it", 1042, earlier=["Where is order 1042?"])
+    assert kept("number", int, "Refund it", 1042, returned=[result])
+    assert kept("amount", float, "Refund it", 12.5, returned=[result])
+    assert kept("city", str, "Weather there?", "Győr", returned=[result])
+    assert kept("patient", str, "Call her", "Anna", returned=[result])
+    assert kept("day", date, "Remind me then", "2027-02-19", returned=[result])
+    for part in (104, 42, 12, 19):
+        assert not kept("number", int, "Refund it", part, returned=[result])
+
+
+def test_results_are_not_read_when_the_message_is_enough():
+    class Unread(list):
+        def __iter__(self):
+            raise AssertionError("read")
+
+    assert kept("number", int, "Refund 1042", 1042, returned=Unread(["..."]))
+
+
+def test_a_value_from_the_description_is_no_evidence():
+    assert not kept("city", str, "Any new hotels?", "New York, NY", "Such as 'New York, NY'")
+
+
+def test_a_code_that_the_description_explains_is_supported_by_its_meaning():
+    meanings = "1 for cleaning, 2 for ironing"
+    assert kept("service", int, "I need some ironing", 2, meanings) == 2
+    assert kept("service", int, "I need some ironing", 1, meanings) is None
+
+
+class Refund(BaseModel):
+    number: int
+    method: Literal["card", "voucher"] = Field(description="How to refund the order")
+    amount: float | None = None
+    limit: int = 10
+    query: str = Field("", json_schema_extra={"x-inferred": True})
+
+
+def refund(message, **arguments):
+    returned = arguments.pop("returned", ())
+    return check(Refund, message, arguments, purpose="Refund an order", returned=returned)
+
+
+def test_unknown_names_and_nulls_are_dropped_and_inferred_fields_exempt():
+    checked = refund("Refund 7", number=7, amount=None, colour="red", query="money back")
+    assert (checked.values, checked.unclear) == ({"number": 7, "query": "money back"}, ())
+
+
+@pytest.mark.parametrize("message", ["Refund half of order 7", "A 7-es felét kérem", "7号退一半"])
+@pytest.mark.parametrize("amount", [None, 25, 50])
+def test_half_never_becomes_all(message, amount):
+    checked = refund(message, number=7, amount=amount, returned=['{"total": 50}'])
+    assert (checked.values, checked.unclear) == ({"number": 7}, ("amount",))
+
+
+def test_an_invented_optional_value_is_asked_about_only_if_the_message_bears_on_it():
+    assert refund("Refund order 7", number=7, amount=99).unclear == ()
+    assert refund("Refund order 7 at half past 3", number=7).unclear == ()
+    assert refund("Refund orders 7 and 8 from last quarter", number=7).unclear == ()
+    assert refund("Refund $20 for order 7", number=7).unclear == ("amount",)
+    assert refund("Refund 20 of order 7", number=7, amount=200).unclear == ("amount",)
+    assert refund("Refund a smaller amount of order 7", number=7, amount=9).unclear == ("amount",)
+
+
+def test_a_required_choice_needs_something_that_bears_on_it():
+    assert "method" not in refund("Refund order 7", method="card").values
+    assert "method" not in refund("Refund order 7 as a voucher", method="card").values
+    assert "method" not in refund("Refund order 7 in cash", method="cash").values
+    assert refund("Refund order 7, not by card", method="voucher").values == {"method": "voucher"}
+    assert refund("Refund 7, method: Visa", method="card").values == {"method": "card"}
+
+
+Status = Literal["carrier", "affected", "not a carrier"]
+
+
+class Risk(BaseModel):
+    condition: str
+    mother: Status = Field(description="Status of the child's mother")
+    father: Status = Field(description="Status of the child's father")
+
+
+class SwitchedRisk(BaseModel):
+    mother_is_carrier: bool
+    father_is_carrier: bool
+
+
+@pytest.mark.parametrize(
+    ("message", "parents"),
+    [
+        ("What is the chance that our child has cystic fibrosis?", set()),
+        ("What is the chance that our child is a carrier of cystic fibrosis?", set()),
+        ("Cystic fibrosis: we are both carriers", {"mother", "father"}),
+        ("The mother is a carrier of cystic fibrosis", {"mother"}),
+        ("We asked, and my husband is a carrier of cystic fibrosis", {"father"}),
+        ("The mother is a carrier, and the father is a carrier too", {"mother", "father"}),
+    ],
+)
+def test_each_parents_status_must_be_said(message, parents):
+    purpose = "The chance that a child inherits a condition"
+    both = {"mother": "carrier", "father": "carrier"}
+    assert check(Risk, message, both, purpose=purpose).values.keys() == parents
+    both = {"mother_is_carrier": True, "father_is_carrier": True}
+    found = check(SwitchedRisk, message, both, purpose=purpose).values
+    assert {name.split("_")[0] for name in found} == parents
+
+
+def test_what_is_said_of_one_parent_gives_the_other_no_status():
+    message, guess = "The mother is a carrier", {"mother": "carrier", "father": "not a carrier"}
+    assert check(Risk, message, guess).values == {"mother": "carrier"}
+    assert check(Risk, message, guess | {"father": "affected"}).values == {"mother": "carrier"}
+
+
+class Trip(BaseModel):
+    origin: str
+    destination: str
+    adults: int
+    nights: int
+
+
+def test_one_mention_fills_one_field():
+    guess = {"origin": "Paris", "destination": "Paris", "adults": 2, "nights": 2}
+    assert check(Trip, "Fly to Paris, 2 nights", guess).values == {
+        "destination": "Paris",
+        "nights": 2,
+    }
+    assert check(Trip, "Paris, 2", guess).values == {}
+    assert check(Trip, "From Paris to Paris, 2 adults, 2 nights", guess).values == guess
+
+
+class Address(BaseModel):
+    city: str
+    floor: int | None = None
+
+
+class Delivery(BaseModel):
+    address: Address
+    extras: dict[str, int] = {}
+
+
+def test_nested_values_are_checked_too():
+    guess = {"address": {"city": "Győr", "floor": 9}, "extras": {"bags": 5}}
+    assert check(Delivery, "Deliver to Győr", guess).values == {"address": {"city": "Győr"}}
+    assert check(Delivery, "To Győr, floor 9, 5 bags", guess).values == guess
+    assert check(Delivery, "Deliver it to floor 9", guess).values == {}
+
+
+def test_no_number_is_supported_by_another():
+    chance = random.Random(0)
+    for _ in range(500):
+        said = chance.randrange(10 ** chance.randint(1, 9))
+        frame = chance.choice(["order {}.", "#{}, please", "a {}-es rendelés", "订单{}号", "({})"])
+        near = {said + 1, said // 10, said % 1000, said * 10, -said} - {said}
+        assert kept("number", int, frame.format(said), said) == said
+        assert kept("number", int, frame.format(said), chance.choice(sorted(near))) is None
+
+
+def test_nothing_that_a_model_or_a_user_writes_raises():
+    chance = random.Random(1)
+    pieces = ["9" * 5000, "1e999", "31/02/2027", "0000-00-00", "in 999 years", "-", "\x00", "½"]
+    pieces += ["二十十", "99:99", "1,2,3", "²", "٣", "'", "@", "(", "1/0", "tomorrow", "Győr", "."]
+    values = [*pieces, 0, -1, 1e308, 10**400, True, [], [[1]], [None], {}, {"city": []}]
+    kinds = [int, float, str, bool, date, time, datetime, timedelta, Decimal, Status, Address]
+    models = [
+        create_model("Request", field=(kind, default))
+        for kind in [*kinds, list[int], int | str, dict]
+        for default in (..., None)
+    ]
+    schemas = [model.model_json_schema() for model in models]
+    for _ in range(3000):
+        message = chance.choice(["", " "]).join(chance.choices(pieces, k=chance.randrange(4)))
+        evidence = Evidence(message=message, returned=[message], today=TODAY)
+        checked = check_arguments(
+            chance.choice(schemas), {"field": chance.choice(values)}, evidence
+        )
+        assert checked.values.keys() <= {"field"}
