@@ -1,16 +1,16 @@
 """The chat graph."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
+from cuegraph.graphs.drawing import drawing_itself
 from cuegraph.nodes.answer import answer
 from cuegraph.nodes.clarify import clarify
 from cuegraph.nodes.decide import decide
-from cuegraph.nodes.edges import after_answer, after_plan, fan_out, priority_node, tool_node
+from cuegraph.nodes.names import priority_node, tool_node
 from cuegraph.nodes.plan import plan
 from cuegraph.nodes.priority import priority
 from cuegraph.nodes.read_reply import read_reply
@@ -18,7 +18,7 @@ from cuegraph.nodes.route import route
 from cuegraph.nodes.run_tool import run_tool
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.turn.setup import Setup
-from cuegraph.state.chat import ChatState, Conversation, HostContext, Update
+from cuegraph.state.chat import ChatState, Conversation, HostContext
 
 ChatGraph = CompiledStateGraph[ChatState, HostContext, Conversation, Conversation]
 
@@ -31,45 +31,37 @@ def build_chat_graph(setup: Setup) -> ChatGraph:
         ChatState, HostContext, input_schema=Conversation, output_schema=Conversation
     )
 
+    # A node with `destinations` chooses among them itself: those are the conditional edges.
+    from_plan = ("route", "decide", *groups, "clarify", "answer")
     graph.add_node("route", _in_turn(route, setup), input_schema=Conversation)
-    graph.add_node("plan", _in_turn(plan, setup))
+    graph.add_node("plan", _in_turn(plan, setup), destinations=from_plan)
     graph.add_node("decide", _in_turn(decide, setup))
     graph.add_node("clarify", clarify)
     graph.add_node("read_reply", _in_turn(read_reply, setup))
-    graph.add_node("answer", _in_turn(answer, setup))
+    graph.add_node("answer", _in_turn(answer, setup), destinations=("plan", END))
 
     graph.add_edge(START, "route")
     graph.add_edge("route", "plan")
-    graph.add_conditional_edges(
-        "plan",
-        partial(after_plan, registry=registry),
-        ["route", "decide", *groups, "clarify", "answer"],
-    )
     graph.add_edge("decide", "plan")
     graph.add_edge("clarify", "read_reply")
     graph.add_edge("read_reply", "plan")
-    graph.add_conditional_edges("answer", after_answer, ["plan", END])
 
-    run = _in_turn(run_tool, setup)
     for level, group in zip(registry.priorities, groups, strict=True):
-        tools = [tool_node(t.name) for t in registry.tools.values() if t.priority == level]
-        graph.add_node(group, priority)
-        graph.add_conditional_edges(
-            group, partial(fan_out, registry=registry, priority=level), tools
-        )
+        tools = tuple(tool_node(t.name) for t in registry.tools.values() if t.priority == level)
+        graph.add_node(group, priority, destinations=tools)
         for tool in tools:
-            graph.add_node(tool, run)
+            graph.add_node(tool, _in_turn(run_tool, setup))
             graph.add_edge(tool, "plan")
 
     # Enough for every task to go through every group alone, twice.
     steps = (setup.limits.subtasks + 100) * (6 * len(groups) + 12)
-    return graph.compile(name="cuegraph").with_config(recursion_limit=steps)
+    return drawing_itself(graph.compile(name="cuegraph")).with_config(recursion_limit=steps)
 
 
-def _in_turn(node: Callable[[Any, LiveTurn], Awaitable[Update]], setup: Setup) -> Any:
+def _in_turn(node: Callable[[Any, LiveTurn], Awaitable[Any]], setup: Setup) -> Any:
     """Give a node its turn, and charge all that it does to the turn's budget."""
 
-    async def run(state: Any) -> Update:
+    async def run(state: Any) -> Any:
         turn = LiveTurn.of(setup, state.get("turn"))
         turn.budget.raise_if_cancelled()
         with turn.active():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
+from cuegraph.graphs.drawing import drawing_itself
 from cuegraph.knowledge import Knowledge
 from cuegraph.nodes.ingestion.edges import read_or_embed
 from cuegraph.nodes.ingestion.embed import embed
@@ -59,7 +60,7 @@ def build_ingestion_graph(
     graph.add_edge("embed", "extract")
     graph.add_edge("extract", "post_process")
     graph.add_edge("post_process", END)
-    return graph.compile(name="ingestion").with_config(recursion_limit=_STEPS)
+    return drawing_itself(graph.compile(name="ingestion")).with_config(recursion_limit=_STEPS)
 
 
 async def ingest(

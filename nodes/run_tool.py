@@ -12,7 +12,7 @@ from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.jobs import ToolJob
 from cuegraph.state.chat import Outcome, Update
 from cuegraph.state.errors import TurnCancelledError
-from cuegraph.state.tracing import span
+from cuegraph.state.tracing import add_content, span
 from cuegraph.tools.documents import SEARCH_DOCUMENTS
 
 
@@ -32,6 +32,8 @@ async def run_tool(job: ToolJob, turn: LiveTurn) -> Update:
             raise
         finally:
             session.speaker.close()
+        add_content(traced, "gen_ai.tool.call.arguments", job["arguments"])
+        add_content(traced, "gen_ai.tool.call.result", outcome and outcome.get("value"))
         traced.set_attribute("cuegraph.outcome", outcome["status"] if outcome else "split")
     if outcome:
         update["outcomes"][job["key"]] = {**outcome, "rests_on": sorted(session.prior.read)}

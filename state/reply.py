@@ -8,6 +8,7 @@ from cuegraph.state.budget import Usage
 from cuegraph.state.questions import Question
 from cuegraph.state.sources import Source
 from cuegraph.state.steps import Step
+from cuegraph.state.timeline import as_html
 
 Status = Literal["answered", "asking", "declined", "cancelled", "failed"]
 
@@ -31,3 +32,6 @@ class Reply(BaseModel):
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        return as_html(self)

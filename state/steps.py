@@ -10,7 +10,10 @@ StepOutcome = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """A tool run. `started` counts seconds from the start of the turn."""
+    """A tool run. `started` counts seconds from the start of the turn.
+
+    Steps with the same `group` were started together, in parallel.
+    """
 
     tool: str
     arguments: dict[str, Any]
@@ -19,3 +22,4 @@ class Step:
     started: float
     seconds: float
     reason: str | None = None
+    group: int = 0

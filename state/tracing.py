@@ -1,10 +1,15 @@
 """OpenTelemetry spans. They cost nothing and go nowhere until the host sets up a provider."""
 
+import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from opentelemetry import trace
 from opentelemetry.util.types import AttributeValue
+
+CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 
 _tracer = trace.get_tracer("cuegraph")
 
@@ -21,3 +26,9 @@ def span(name: str, attributes: Mapping[str, AttributeValue]) -> Iterator[trace.
             current.set_attribute("error.type", type(error).__name__)
             current.set_status(trace.StatusCode.ERROR)
             raise
+
+
+def add_content(current: trace.Span, name: str, value: Any) -> None:
+    """Record what was said or returned, if the host has opted in by OpenTelemetry's variable."""
+    if current.is_recording() and os.environ.get(CONTENT_VARIABLE, "").lower() == "true":
+        current.set_attribute(name, json.dumps(value))

@@ -19,7 +19,7 @@ from cuegraph.state.budget import Usage
 from cuegraph.state.chat import Exchange
 from cuegraph.state.events import TurnStarted
 from cuegraph.state.reply import Reply
-from cuegraph.state.tracing import span
+from cuegraph.state.tracing import add_content, span
 from cuegraph.threads.checkpoints import TurnCheckpointer
 from cuegraph.threads.records import Turn
 from cuegraph.threads.store import Checkpoint, HeldThread, ThreadStore
@@ -55,6 +55,8 @@ class TurnRunner:
                 turn.listener(TurnStarted(message.thread))
                 reply = await self._if_resent(held) or await self._converse(held)
             traced.set_attribute("cuegraph.status", reply.status)
+            add_content(traced, "gen_ai.input.messages", _traced("user", message.text))
+            add_content(traced, "gen_ai.output.messages", _traced("assistant", reply.text))
         return reply
 
     async def _if_resent(self, held: HeldThread) -> Reply | None:
@@ -149,6 +151,10 @@ class TurnRunner:
     def _end(self) -> None:
         if not self._ended.done():
             self._ended.set_result(None)
+
+
+def _traced(role: str, text: str) -> list[dict[str, Any]]:
+    return [{"role": role, "parts": [{"type": "text", "content": text}]}]
 
 
 def _succeeded(work: asyncio.Task[Any]) -> bool:

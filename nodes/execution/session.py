@@ -5,6 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
+from langgraph.config import get_config
+
 from cuegraph.ai import InvalidLlmReturnTypeError
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.turn.voice import Speaker
@@ -85,6 +87,7 @@ class ToolSession:
                 started=round(self._started, 6),
                 seconds=round(self.turn.seconds - self._started, 6),
                 reason=reason,
+                group=get_config()["metadata"]["langgraph_step"],
             )
         )
 
