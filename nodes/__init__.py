@@ -1,1 +1,1 @@
-"""The nodes of the graphs, and the functions on their edges."""
+"""The nodes of the graphs, one in each file."""

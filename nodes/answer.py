@@ -2,8 +2,10 @@
 
 from contextlib import aclosing, closing
 
+from langgraph.types import Command
+
 from cuegraph.ai import ContextOverflowError, ModelError
-from cuegraph.nodes.turn.history import exchanges
+from cuegraph.nodes.turn.history import REPLY_CHARS, exchanges
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.turn.voice import Speaker
 from cuegraph.nodes.wording.declining import decline
@@ -11,42 +13,45 @@ from cuegraph.nodes.wording.findings import Findings
 from cuegraph.nodes.wording.prompt import answer_prompt
 from cuegraph.nodes.wording.trimming import trim
 from cuegraph.nodes.work.tree import current_request, forgotten
-from cuegraph.state.chat import ChatState, Exchange, Update
+from cuegraph.state.chat import ChatState, Exchange
 from cuegraph.state.errors import LimitExceededError
 
 REMEMBERED_TOKENS = 1_000  # of a turn's results, kept as support for later arguments
 
 
-async def answer(state: ChatState, turn: LiveTurn) -> Update:
+async def answer(state: ChatState, turn: LiveTurn) -> Command[str]:
     """Verbatim parts first, then the model's words if material remains, then what went wrong."""
-    request = current_request(state, turn.setup.registry)
+    setup = turn.setup
+    request = current_request(state, setup.registry)
     findings = Findings.of(request, turn)
     turn.status = "failed" if turn.error else findings.status
 
     for text in findings.verbatim:
         turn.voice.say(text)
-    from_memory = (
-        findings.blank and turn.setup.answer_from_memory and bool(findings.message.strip())
-    )
+    from_memory = findings.blank and setup.answer_from_memory and findings.message.strip()
     if findings.material or from_memory:
-        await _generate(
-            findings, exchanges(state["messages"], turn.setup.limits.history_turns), turn
-        )
+        await _generate(findings, exchanges(state["messages"], setup.limits.history_turns), turn)
     elif findings.blank:
         turn.voice.say(await decline(request, turn))
-    if turn.error is None:
-        for write in findings.covered_writes:
-            write.told = True
     turn.tell_of_writes()
     for notice in findings.notices:
         turn.voice.say(notice)
     if not turn.voice.text:
         turn.voice.say(turn.phrases.not_found)
+    _remember(findings, turn)
 
+    interrupted = state["requests"][:-1]
+    update = {"requests": interrupted, **forgotten(request, state)}
+    if interrupted:
+        return Command(goto="plan", update=update)
+    return Command(update={**update, "messages": [turn.close()]})
+
+
+def _remember(findings: Findings, turn: LiveTurn) -> None:
+    """Keep what a follow-up could refer to: the start of a list, and what the answer drew on."""
+    material = trim([item.value for item in findings.material], turn.voice.text, REMEMBERED_TOKENS)
+    turn.returned += "\n".join([*(text[:REPLY_CHARS] for text in findings.own_words), material])
     turn.sources.update(findings.sources)
-    turn.returned += trim(findings.returned, turn.voice.text, REMEMBERED_TOKENS)
-    update = {"requests": state["requests"][:-1], "move": None, **forgotten(request, state)}
-    return update if update["requests"] else {**update, "messages": [turn.close()]}
 
 
 async def _generate(findings: Findings, history: list[Exchange], turn: LiveTurn) -> None:
@@ -59,9 +64,11 @@ async def _generate(findings: Findings, history: list[Exchange], turn: LiveTurn)
             await _stream(findings, history, turn, share=0.25)
     except (ModelError, LimitExceededError) as error:
         turn.voice.say(turn.fail(error))
-    else:
-        if turn.status == "declined":
-            turn.status = "answered"
+        return
+    for write in findings.worded_writes:
+        write.told = True
+    if turn.status == "declined":
+        turn.status = "answered"
 
 
 async def _stream(

@@ -1,39 +1,46 @@
 """The `plan` node: code, not the model, decides what happens next."""
 
+from collections.abc import Sequence
 from uuid import uuid4
 
+from langgraph.types import Command, Send
+
+from cuegraph.nodes.names import priority_node
 from cuegraph.nodes.turn.history import exchanges
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.agenda import Agenda
 from cuegraph.nodes.work.inquiries import answer_schema, as_question, options_of
-from cuegraph.nodes.work.jobs import decide_job, route_job, tool_job
+from cuegraph.nodes.work.jobs import ToolJob, decide_job, route_job, tool_job
 from cuegraph.nodes.work.tree import Run, current_request
-from cuegraph.state.chat import ChatState, Inquiry, Move, PendingQuestion, Update
+from cuegraph.state.chat import ChatState, Exchange, Inquiry, PendingQuestion, Update
 
 
-async def plan(state: ChatState, turn: LiveTurn) -> Update:
+async def plan(state: ChatState, turn: LiveTurn) -> Command[str]:
     """Do all that can be done without the user, then ask one question, or else answer."""
     limits = turn.setup.limits
+    request = current_request(state, turn.setup.registry)
     agenda = Agenda(turn)
-    agenda.survey(current_request(state, turn.setup.registry))
+    agenda.survey(request)
     history = exchanges(state["messages"], limits.history_turns)
     batch = slice(limits.parallel_tools)
 
-    if agenda.to_route:
-        move = Move(
-            to="route", jobs=[route_job(*it, history, turn) for it in agenda.to_route[batch]]
-        )
-    elif agenda.to_decide:
-        move = Move(
-            to="decide", jobs=[decide_job(*it, history, turn) for it in agenda.to_decide[batch]]
-        )
-    elif agenda.to_run:
-        move = Move(to="run", jobs=[tool_job(run, history, turn) for run in agenda.to_run[batch]])
-    elif agenda.to_ask:
-        return _ask(*agenda.to_ask[0], state["notice"], turn)
-    else:
-        move = Move(to="answer", jobs=[])
-    return {"move": move}
+    if due := agenda.to_route[batch]:
+        return Command(goto=[Send("route", route_job(*it, history, turn)) for it in due])
+    if pending := agenda.to_decide[batch]:
+        return Command(goto=[Send("decide", decide_job(*it, history, turn)) for it in pending])
+    if ready := agenda.to_run[batch]:
+        return Command(goto=_by_priority(ready, history, turn))
+    if agenda.to_ask:
+        return Command(goto="clarify", update=_ask(*agenda.to_ask[0], state["notice"], turn))
+    return Command(goto="answer")
+
+
+def _by_priority(runs: Sequence[Run], history: list[Exchange], turn: LiveTurn) -> list[Send]:
+    """One task has one group ready at a time, but its subtasks may each be at another."""
+    groups: dict[int, list[ToolJob]] = {}
+    for run in runs:
+        groups.setdefault(run.tool.priority, []).append(tool_job(run, history, turn))
+    return [Send(priority_node(level), {"jobs": jobs}) for level, jobs in groups.items()]
 
 
 def _ask(run: Run, inquiry: Inquiry, notice: str, turn: LiveTurn) -> Update:
@@ -58,7 +65,6 @@ def _ask(run: Run, inquiry: Inquiry, notice: str, turn: LiveTurn) -> Update:
     turn.question = as_question(question)
     turn.status = "failed" if turn.error else "asking"
     return {
-        "move": Move(to="clarify", jobs=[]),
         "question": question,
         "notice": "",
         "messages": [turn.close()],

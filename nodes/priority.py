@@ -1,7 +1,16 @@
 """The `priority_N` nodes, from which a priority group fans out."""
 
-from cuegraph.state.chat import ChatState
+from typing import TypedDict
+
+from langgraph.types import Command, Send
+
+from cuegraph.nodes.names import tool_node
+from cuegraph.nodes.work.jobs import ToolJob
 
 
-async def priority(state: ChatState) -> None:
-    """Marks the start of a group. The fan-out is on its edge."""
+class Group(TypedDict):
+    jobs: list[ToolJob]
+
+
+async def priority(state: Group) -> Command[str]:
+    return Command(goto=[Send(tool_node(job["tool"]), job) for job in state["jobs"]])

@@ -42,7 +42,11 @@ class Budget:
         self.usage = usage or Usage()
         self._cancelled = False
         outer = current_budget()
-        self._chain: list[Budget] = [self, *(outer._chain if outer else ())]
+        self._outer: tuple[Budget, ...] = outer._chain if outer else ()
+
+    @property
+    def _chain(self) -> tuple["Budget", ...]:
+        return (self, *self._outer)
 
     @contextmanager
     def active(self) -> Iterator[None]:

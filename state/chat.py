@@ -89,13 +89,6 @@ class Exchange(TypedDict):
     asking: bool
 
 
-class Move(TypedDict):
-    """What `plan` chose: a node, and the jobs for it when it fans out."""
-
-    to: Literal["route", "decide", "run", "clarify", "answer"]
-    jobs: list[Any]
-
-
 def merge(current: dict[str, T], update: dict[str, T | None]) -> dict[str, T]:
     """Join parallel nodes' writes to one table. None removes an entry."""
     return {key: value for key, value in {**current, **update}.items() if value is not None}
@@ -118,7 +111,6 @@ class ChatState(Conversation):
     requests: list[str]  # unfinished top-level tasks; the last interrupted the ones before it
     tasks: Annotated[dict[str, Task], merge]
     outcomes: Annotated[dict[str, Outcome], merge]
-    move: Move | None
     question: PendingQuestion | None
     reply: str  # the raw answer to `question`
     notice: str  # why the last reply was not taken

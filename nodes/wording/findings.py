@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.wording.notices import as_text, describe, failure_notice, spoken
+from cuegraph.nodes.wording.notices import describe, failure_notice, spoken
 from cuegraph.nodes.work.tree import Branch, Run
 from cuegraph.state.chat import Outcome
 from cuegraph.state.reply import Status
@@ -39,8 +39,8 @@ class Findings:
     notices: dict[str, None] = field(default_factory=dict)
     sources: dict[Source, None] = field(default_factory=dict)
     answered_by: list[str] = field(default_factory=list)  # requests that need no words
-    returned: list[Any] = field(default_factory=list)
-    covered_writes: list[Write] = field(default_factory=list)  # a generated answer tells of them
+    own_words: list[str] = field(default_factory=list)  # tools' answers, verbatim or streamed
+    worded_writes: list[Write] = field(default_factory=list)  # a generated answer tells of them
     endings: set[str] = field(default_factory=set)
 
     @classmethod
@@ -103,28 +103,27 @@ class Findings:
         assert run.outcome is not None
         self.endings.add("content")
         mode, label = run.outcome["mode"], describe(run.tool.name, run.arguments)
-        write = self.turn.journal.writes.get(run.key)
-        if mode in ("context", "guaranteed"):
-            material = Material(label, run.value, mode == "guaranteed")
-            if material not in self.material:
-                self.material.append(material)
-            self.covered_writes += filter(None, [write])
-        else:
-            self.answered_by.append(label)
-            told = run.tool.declared.writes and (write is None or write.told)
-            if mode == "answer" and not told:
-                self.verbatim.append(as_text(run.value))
-            if write:
-                write.told = True
-        self.returned.append(run.value)
         below = [below for child in run.subtasks or () for below in child.all_runs()]
         for behind in (run, *run.lineage(), *below):
             sources = behind.outcome.get("sources", ()) if behind.outcome else ()
             self.sources.update({Source(*source): None for source in sources})
-        if run.branch.task["ancestors"] == []:  # a parent reports its subtasks' writes
-            journal = self.turn.journal.writes
-            done = [b for b in below if b.status in ("ok", "empty") and b.key in journal]
-            self.covered_writes += [journal[b.key] for b in done]
+
+        # A result speaks for its own write, and for its subtasks' writes that went well.
+        journal = self.turn.journal.writes
+        done = [it.key for it in (run, *below) if it.status in ("ok", "empty")]
+        writes = [journal[key] for key in done if key in journal]
+        if mode in ("context", "guaranteed"):
+            if (material := Material(label, run.value, mode == "guaranteed")) not in self.material:
+                self.material.append(material)
+            self.worded_writes += writes
+            return
+        told_before = run.tool.declared.writes and (run.key not in journal or journal[run.key].told)
+        if mode == "answer" and not told_before:
+            self.verbatim.append(run.value)
+        self.answered_by.append(label)
+        self.own_words.append(run.value)
+        for write in writes:
+            write.told = True
 
 
 def _is_shown(run: Run, request: Branch) -> bool:

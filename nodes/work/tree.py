@@ -8,7 +8,8 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Any
+from typing import Any, cast
+from weakref import ref
 
 from cuegraph.state.chat import Call, ChatState, Outcome, Task, Update
 from cuegraph.tools.linking import LinkedTool
@@ -31,7 +32,7 @@ class Place:
 @dataclass(eq=False)
 class Run:
     key: str
-    branch: "Branch"
+    _branch: "ref[Branch]"  # weak, so that a tree is freed without the cycle collector
     tool: LinkedTool
     arguments: dict[str, Any]
     needs: dict[str, "Run"]
@@ -39,6 +40,10 @@ class Run:
     places: list[Place] = field(default_factory=list)  # those whose calls have not ended
     call: Call | None = None  # set when it was asked for itself, not only as a dependency
     subtasks: list["Branch"] | None = None  # None until it has been decomposed
+
+    @property
+    def branch(self) -> "Branch":
+        return cast(Branch, self._branch())
 
     @property
     def split_key(self) -> str:
@@ -131,7 +136,7 @@ class Branch:
             )
         key = digest(self.id, tool.name, arguments)
         if key not in self._runs:
-            self._runs[key] = Run(key, self, tool, arguments, needs, self._outcomes.get(key))
+            self._runs[key] = Run(key, ref(self), tool, arguments, needs, self._outcomes.get(key))
         run = self._runs[key]
         if "ended" not in place.call:
             run.places.append(place)
