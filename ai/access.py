@@ -56,6 +56,11 @@ class Ai:
     def tool_groups(self) -> frozenset[str]:
         return frozenset(self._tool_groups)
 
+    @property
+    def validation_context(self) -> dict[str, Any]:
+        """What Pydantic validators find in `info.context`."""
+        return {"ai": self, "services": self.services}
+
     def with_default_llm(self) -> PromptRunner:
         return self._default_runner
 

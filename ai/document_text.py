@@ -4,6 +4,7 @@ from cuegraph.state.errors import InvalidInputError, needs_extra
 
 # For other formats the reader's pages are guesses, or leave text out.
 _PAGED = (".pdf", ".pptx")
+_SLIDE_RULE = "-----\n"
 
 
 class UnreadableDocumentError(InvalidInputError):
@@ -32,6 +33,10 @@ async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
         raise UnreadableDocumentError(f"{name} cannot be read: {error}") from error
     if not document.content.strip():
         raise UnreadableDocumentError(f"{name} holds no text. If it is a scan, run OCR on it.")
-    if not (is_paged and document.pages):
+    if is_paged and document.pages:
+        pages = [(page.page_number, page.content) for page in document.pages]
+    elif name.lower().endswith(".odp") and document.content.startswith(_SLIDE_RULE):
+        pages = list(enumerate(f"\n{document.content}".split(f"\n{_SLIDE_RULE}")))
+    else:
         return [(None, document.content)]
-    return [(page.page_number, page.content) for page in document.pages if page.content.strip()]
+    return [(number, text) for number, text in pages if text.strip()]

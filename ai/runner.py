@@ -179,6 +179,10 @@ class PromptRunner:
 
     async def request_calls(self, prompt: Prompt, specs: Sequence[ToolSpec]) -> list[ToolCall]:
         """The calls that the model wants, from one native tool call. Nothing is run or checked."""
+        return (await self.offer_tools(prompt, specs)).calls
+
+    async def offer_tools(self, prompt: Prompt, specs: Sequence[ToolSpec]) -> Completion:
+        """`request_calls` with the rest of the reply, such as its text."""
         endpoint = await self._endpoint()
         completion = await endpoint.complete(await self._request(prompt, specs))
         completion.raise_if_unfinished()
@@ -187,7 +191,7 @@ class PromptRunner:
                 raise MalformedCallError(
                     f"The model's arguments for {call.name} are not valid JSON."
                 )
-        return completion.calls
+        return completion
 
     async def complete(self, prompt: Prompt, **extras: Any) -> Completion:
         """One call, with `extras` added to its body. Judging the finish reason is up to you."""
@@ -213,13 +217,10 @@ class PromptRunner:
         messages = with_prompt(self._messages, self._attachments, prompt)
         return Request(self.options, with_one_system_message(context, messages), tools)
 
-    def _validation_context(self) -> Mapping[str, Any]:
-        return {"ai": self._ai, "services": self._ai.services}
-
     def _tool_loop(self, endpoint: Endpoint) -> ToolLoop | None:
         if not self._tools:
             return None
-        return ToolLoop(endpoint, self._tools, self._validation_context(), self.context_window)
+        return ToolLoop(endpoint, self._tools, self._ai.validation_context, self.context_window)
 
     async def _text(self, request: Request) -> str:
         endpoint = await self._endpoint()
@@ -234,7 +235,7 @@ class PromptRunner:
     async def _create(self, prompt: Prompt, output: OutputType) -> Any:
         endpoint = await self._endpoint()
         call = StructuredCall(
-            endpoint, output, self._validation_context(), with_sample=self._generate_examples
+            endpoint, output, self._ai.validation_context, with_sample=self._generate_examples
         )
         return await call.create(await self._request(prompt), self._tool_loop(endpoint))
 

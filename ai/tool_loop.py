@@ -18,7 +18,12 @@ from cuegraph.ai.prompted_tools import calls_message, read_calls, results_messag
 from cuegraph.ai.tokens import estimate_tokens
 from cuegraph.ai.toolbox import BadArgumentsError, RunnerTool
 from cuegraph.state.budget import current_budget
-from cuegraph.state.errors import ConfigurationError, LimitExceededError, TurnCancelledError
+from cuegraph.state.errors import (
+    ConfigurationError,
+    CuegraphError,
+    LimitExceededError,
+    TurnCancelledError,
+)
 from cuegraph.state.limits import Limits
 from cuegraph.state.tracing import span
 
@@ -115,6 +120,8 @@ class ToolLoop:
             return f"Error: invalid arguments. {error}"
         except TimeoutError:
             return "Error: the tool timed out, and its outcome is unknown."
+        except CuegraphError as error:
+            return f"Error: {error}"
         except Exception as error:
             # Its message stays in the log, since it may hold a connection string or a key.
             logger.warning("The tool %s failed.", call.name, exc_info=True)

@@ -1,6 +1,7 @@
 """Checks a model's JSON against a type, and says what is wrong in words a model can act on."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,11 +18,10 @@ class Validator(Generic[T]):
         self._adapter = adapter
         self._may_block = _runs_user_code(adapter.core_schema)
 
-    async def validate(self, value: Any, context: Mapping[str, Any]) -> T:
+    async def validate(self, value: Any, context: Mapping[str, Any], **options: Any) -> T:
         """As JSON, so that strict types take dates and enums. Users' validators get a thread."""
-        if self._may_block:
-            return await in_thread(self._adapter.validate_json, to_json(value), context=context)
-        return self._adapter.validate_json(to_json(value), context=context)
+        check = partial(self._adapter.validate_json, to_json(value), context=context, **options)
+        return await in_thread(check) if self._may_block else check()
 
 
 def violations_of(error: ValidationError) -> list[str]:

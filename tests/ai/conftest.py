@@ -6,12 +6,6 @@ from cuegraph.ai import Ai
 from support.openai_server import OpenAiServer
 
 
-@pytest.fixture(autouse=True)
-def no_configured_model(monkeypatch):
-    for name in ("CUEGRAPH_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE"):
-        monkeypatch.delenv(name, raising=False)
-
-
 @pytest.fixture
 def server():
     with OpenAiServer() as server:

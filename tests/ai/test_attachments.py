@@ -9,6 +9,7 @@ from cuegraph.ai.document_text import UnreadableDocumentError, read_document
 from cuegraph.state.errors import InvalidInputError
 from cuegraph.testing import ScriptedModel
 from support.openai_server import Failure
+from support.pdf import pdf_of
 from support.requirements import public_data
 
 IMAGE_TYPES = {
@@ -24,28 +25,6 @@ NO_FILES = Failure(400, "invalid message format")
 
 def data_url(mime_type, data):
     return f"data:{mime_type};base64,{b64encode(data).decode()}"
-
-
-def pdf(*pages):
-    kids = " ".join(f"{4 + 2 * place} 0 R" for place in range(len(pages)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-    ]
-    for text in pages:
-        drawing = f"BT /F1 12 Tf 72 500 Td ({text}) Tj ET"
-        objects.append(
-            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F1 3 0 R>>>>"
-            f"/Contents {len(objects) + 2} 0 R>>"
-        )
-        objects.append(f"<</Length {len(drawing)}>>\nstream\n{drawing}\nendstream")
-    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{content}\nendobj\n"
-    trailer = f"trailer\n<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF"
-    return (body + table + trailer).encode()
 
 
 @pytest.mark.parametrize(("extension", "subtype"), IMAGE_TYPES.items())
@@ -88,7 +67,7 @@ async def test_messages_with_attachments_join_the_prompt_in_one_turn(runner, ser
 
 
 async def test_a_pdf_goes_as_a_file_and_else_as_its_text(either, server):
-    data = pdf("Quarterly figures")
+    data = pdf_of(["Quarterly figures"])
     runner = either.with_document(AgentDocument.from_bytes("Report.PDF", data))
     server.add("a", NO_FILES, "b", "c")
     assert [await runner.generate_text("Sum up") for _ in range(3)] == ["a", "b", "c"]
@@ -99,7 +78,7 @@ async def test_a_pdf_goes_as_a_file_and_else_as_its_text(either, server):
 
 async def test_other_chat_models_get_a_pdf_as_a_standard_block():
     model = ScriptedModel("ok")
-    document = AgentDocument.from_bytes("a.pdf", pdf("Text"))
+    document = AgentDocument.from_bytes("a.pdf", pdf_of(["Text"]))
     await Ai(model).with_default_llm().with_document(document).generate_text("Sum up")
     block = model.requests[0].messages[0].content_blocks[0]
     assert (block["type"], block["mime_type"]) == ("file", "application/pdf")
@@ -133,7 +112,7 @@ def test_data_of_no_known_type_is_refused():
 
 
 async def test_pages_keep_their_numbers():
-    pages = await read_document(pdf("Owls hunt", "", "Bats fly"), "a.pdf")
+    pages = await read_document(pdf_of(["Owls hunt", "", "Bats fly"]), "a.pdf")
     assert [(number, text.strip()) for number, text in pages] == [(1, "Owls hunt"), (3, "Bats fly")]
 
 
@@ -141,7 +120,8 @@ async def test_pages_keep_their_numbers():
     ("name", "data", "cause"),
     [
         ("empty.odt", b"", "is empty"),
-        ("scan.pdf", pdf(""), "holds no text"),
+        ("scan.pdf", pdf_of([""]), "holds no text"),
+        ("locked.pdf", pdf_of(["Text"], encrypted=True), "cannot be read.*(password|encrypt)"),
         ("corrupt.pdf", b"%PDF-1.4\n\x00\x01", "cannot be read"),
         ("corrupt.docx", b"PK\x03\x04\x00\x01", "cannot be read"),
     ],

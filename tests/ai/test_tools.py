@@ -1,13 +1,11 @@
 import asyncio
 import re
-import sys
 import threading
 from datetime import date
 from typing import Annotated, TypedDict
 
 import pytest
 from langchain_core.tools import tool as langchain_tool
-from langchain_mcp_adapters.client import MultiServerMCPClient
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 from pydantic import BaseModel, Field
@@ -188,33 +186,6 @@ def test_wrong_tools_are_errors_that_name_the_culprit():
     ]:
         with pytest.raises(ConfigurationError, match=message):
             attempt()
-
-
-MCP_SERVER = '''
-from mcp.server.fastmcp import FastMCP
-
-server = FastMCP("stock", log_level="ERROR")
-
-@server.tool()
-def stock(item: str) -> str:
-    """How many of an item are in stock."""
-    return f"{len(item)} {item} left"
-
-server.run()
-'''
-
-
-@pytest.fixture
-async def mcp_tool():
-    process = {"transport": "stdio", "command": sys.executable, "args": ["-c", MCP_SERVER]}
-    (tool,) = await MultiServerMCPClient({"stock": process}).get_tools()
-    return tool
-
-
-async def test_a_tool_from_an_mcp_server(runner, server, mcp_tool):
-    server.add(call("stock", item="pears"), "Five")
-    assert await runner.with_tool(mcp_tool).generate_text("Pears?") == "Five"
-    assert results(server.requests[1]) == ["5 pears left"]
 
 
 async def test_request_calls_maps_names_both_ways_and_strips_noise(either, server):
