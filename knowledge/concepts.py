@@ -42,8 +42,8 @@ def check_name(name: str, what: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _key(label: str, type: str) -> str:
-    name = check_name(normalize_label(label), "label")
-    prefix = type.replace("\\", "\\\\").replace(":", "\\:")
+    name = check_name(normalize_label(check_name(label, "label")), "label")
+    prefix = check_name(type, "concept type").replace("\\", "\\\\").replace(":", "\\:")
     return f"{prefix}:{name}"
 
 
@@ -57,7 +57,8 @@ class Concept:
 
     def __post_init__(self) -> None:
         if not self.key:
-            key = _key(check_name(self.label, "label"), check_name(self.type, "concept type"))
+            hashable = isinstance(self.label, str) and isinstance(self.type, str)
+            key = (_key if hashable else _key.__wrapped__)(self.label, self.type)
             object.__setattr__(self, "key", key)
 
 

@@ -42,12 +42,12 @@ class Candidate(NamedTuple):
 
 
 class Query(NamedTuple):
-    """Asks for the `count` best pages by `terms`, and the `count` nearest to `vector`."""
+    """Asks for the `limit` best pages by `terms`, and the `limit` nearest to `vector`."""
 
     terms: Sequence[str]
     model: str
     vector: Vectors | None
-    count: int
+    limit: int
 
 
 class Library(Protocol):

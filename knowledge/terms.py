@@ -12,8 +12,10 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
+_ACRONYM = re.compile(r"\b(?:IT|US|WHO|ALL|CAN)\b")  # marked, so as not to pass for stop words
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _CHINESE_FILLER = re.compile("|".join(sorted(CHINESE, key=len, reverse=True)))
+_ENGLISH_ALONE = ENGLISH - HUNGARIAN
 _WORD_CHARS = 64
 _PREFIX_CHARS = 6
 
@@ -24,25 +26,22 @@ Word = tuple[str, ...]
 def page_terms(heading: str, text: str) -> tuple[str, str]:
     """The terms of a page's heading and of its text, each joined by spaces."""
     words = _words(text)
-    english = sum(map(ENGLISH.__contains__, words))
-    foreign = not text.isascii() and (
-        english * 6 < len(words) or sum(map(HUNGARIAN.__contains__, words)) > english
-    )
-    terms = _foreign_terms if foreign else _english_terms
-    return " ".join(filter(None, map(terms, _words(heading)))), " ".join(
-        filter(None, map(terms, words))
-    )
+    english = (heading + text).isascii() or _sounds_english(words)
+    terms = _english_terms if english else _foreign_terms
+    head, body = (" ".join(filter(None, map(terms, part))) for part in (_words(heading), words))
+    return head, body
 
 
 def query_words(query: str) -> list[Word]:
     """The words of a query that say what it is about, each once."""
     words = _words(_CHINESE_FILLER.sub(" ", query))
-    hungarian = sum(word in HUNGARIAN for word in words) > sum(word in ENGLISH for word in words)
+    # "mint" and "van" are Hungarian grammar, but English nouns.
+    english = _sounds_english(words) or (query.isascii() and len(words) < 3)
     found: list[Word] = []
     for word in words:
         if _IS_UNSPACED(word):
             found += [(pair,) for pair in _pairs(word) or [word]]
-        elif word not in ENGLISH and not (hungarian and word in HUNGARIAN):
+        elif word not in ENGLISH and (english or word not in HUNGARIAN):
             found.append(tuple(_foreign_terms(word).split()))
     return [word for word in dict.fromkeys(found) if word]
 
@@ -65,7 +64,13 @@ def without_seams(words: Sequence[Word], known: Container[str]) -> list[Word]:
 def _words(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.replace("\u00ad", ""))
+    if not text.isupper():
+        text = _ACRONYM.sub(r"\g<0>0", text)
     return _WORD.findall(_THOUSANDS.sub("", text.casefold()))
+
+
+def _sounds_english(words: Sequence[str]) -> bool:
+    return sum(map(_ENGLISH_ALONE.__contains__, words)) * 8 > len(words)
 
 
 def _pairs(run: str) -> list[str]:

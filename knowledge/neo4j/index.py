@@ -59,6 +59,6 @@ class Neo4jIndex:
             vectors=index_label("Vectors", domain, query.model, len(vector or ())),
             vector=vector,
             space=index_label("Space", domain, query.model),
-            count=query.count,
+            count=query.limit,
         )
         return list(map(Candidate._make, rows))

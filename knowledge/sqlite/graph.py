@@ -141,14 +141,17 @@ def _state(db: Connection, domain: str, facts: Facts, origin: int) -> None:
         "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)",
         [(numbers[key], spelling, origin) for *_, key, spelling in rows],
     )
-    db.executemany(
-        "INSERT OR IGNORE INTO relations VALUES (?, ?, ?, ?)",
-        (
-            (numbers[source], type, numbers[target], origin)
-            for type, pairs in facts.relations.items()
-            for source, target in pairs
-        ),
-    )
+    for type, pairs in facts.relations.items():
+        # Each pair travels as one number, so SQLite can sort and insert them without Python.
+        db.execute(
+            f"""INSERT OR IGNORE INTO relations
+            SELECT value >> 32, ?, value & 0xFFFFFFFF, ? FROM {EACH} ORDER BY value""",
+            [
+                type,
+                origin,
+                listed(numbers[source] << 32 | numbers[target] for source, target in pairs),
+            ],
+        )
 
 
 @lru_cache

@@ -49,7 +49,7 @@ class SqliteIndex:
             return []
         rows = self._database.read(
             f"SELECT rowid FROM {table} WHERE {table} MATCH ? ORDER BY bm25({table}, 3) LIMIT ?",
-            [" OR ".join(f'"{term}"' for term in query.terms), query.count],
+            [" OR ".join(f'"{term}"' for term in query.terms), query.limit],
         )
         return [n for (n,) in rows]
 
@@ -60,4 +60,4 @@ class SqliteIndex:
 
         matrix = self._matrices.setdefault((domain, query.model), Matrix(domain, query.model))
         matrix.refresh(self._database)
-        return matrix.nearest(query.vector, query.count, also)
+        return matrix.nearest(query.vector, query.limit, also)
