@@ -1,9 +1,9 @@
 """`Assistant`: the chat graph with storage, ownership, turn order and durability."""
 
 import asyncio
+import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from functools import cached_property, partial
-from os import PathLike
 from typing import TYPE_CHECKING, Self, Unpack
 from uuid import uuid4
 
@@ -18,7 +18,6 @@ from cuegraph.state.errors import ConfigurationError, InvalidInputError
 from cuegraph.state.events import Event, TextDelta, TurnFinished
 from cuegraph.state.reply import Reply
 from cuegraph.threads.checkpoints import TurnCheckpointer
-from cuegraph.threads.database import Database
 from cuegraph.threads.records import Turn
 from cuegraph.threads.sqlite import SqliteDatabase
 from cuegraph.threads.store import ThreadStore
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
     from cuegraph.state.ingestion import IngestReport, Progress
 
 ID_CHARS = 256
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
 class Assistant:
@@ -44,7 +43,7 @@ class Assistant:
         self.plugins = select_plugins(plugins, self.settings.domain, self.settings.system)
         self._setup = assemble(self.plugins, self.settings, options)
         self._owns_knowledge = options.get("knowledge") is None
-        self._threads = ThreadStore(_database(self.settings), self.settings.limits.history_turns)
+        self._stores = {os.getpid(): _thread_store(self.settings)}
         self.graph: ChatGraph = build_chat_graph(self._setup)
 
     @property
@@ -185,6 +184,13 @@ class Assistant:
     def __exit__(self, *_: object) -> None:
         wait(self.aclose())
 
+    @property
+    def _threads(self) -> ThreadStore:
+        """A server may fork its workers after making the assistant. Each needs its own store."""
+        if (process := os.getpid()) not in self._stores:
+            self._stores.setdefault(process, _thread_store(self.settings))
+        return self._stores[process]
+
     @cached_property
     def _checkpointed_graph(self) -> ChatGraph:
         return self.graph.copy({"checkpointer": TurnCheckpointer()})
@@ -225,12 +231,13 @@ async def _as_events(
             await to_its_end(asyncio.wait([turn]))
 
 
-def _database(settings: Settings) -> Database:
+def _thread_store(settings: Settings) -> ThreadStore:
+    turns = settings.limits.history_turns
     if settings.database is None:
-        return SqliteDatabase(settings.data)
+        return ThreadStore(SqliteDatabase(settings.data), turns)
     from cuegraph.threads.postgres import PostgresDatabase
 
-    return PostgresDatabase(settings.database.get_secret_value())
+    return ThreadStore(PostgresDatabase(settings.database.get_secret_value()), turns)
 
 
 def _checked(kind: str, name: str) -> str:

@@ -36,6 +36,12 @@ class Settings(BaseModel):
     templates: Path | None = None
     limits: Limits = Limits()
 
+    @field_validator("data", "templates")
+    @classmethod
+    def _anchored(cls, path: Path | None) -> Path | None:
+        """Folders open on first use, by when the working folder may have changed."""
+        return path and path.expanduser().absolute()
+
     @field_validator("locale")
     @classmethod
     def _known_locale(cls, locale: str | None) -> str | None:

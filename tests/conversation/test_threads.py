@@ -43,10 +43,8 @@ async def test_the_user_is_told_when_the_asking_tool_is_gone(make_assistant, sto
 
 
 async def test_twenty_messages_from_two_processes_all_take_their_turn(make_assistant, storage):
-    barrier = processes.context.Barrier(2)
     sent = [[f"{name}{n}" for n in range(10)] for name in "ab"]
-    senders = [processes.start(workers.send_at_once, storage, part, barrier) for part in sent]
-    assert [processes.finish(sender) for sender in senders] == [0, 0]
+    assert processes.finish(processes.start(workers.send_from_forked_workers, storage, sent)) == 0
 
     history = await make_assistant([], **storage).history("t")
     messages = [turn.message for turn in history]

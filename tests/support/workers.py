@@ -4,6 +4,7 @@ import asyncio
 import datetime
 import enum
 import itertools
+import multiprocessing
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 
 from cuegraph import Assistant, Context, Needs, Plugin, Result
 from cuegraph.testing import ScriptedModel, call
+from support.processes import finish
 
 
 def echo_plugin():
@@ -27,14 +29,22 @@ def echo_plugin():
     return plugin
 
 
-def send_at_once(storage, messages, barrier):
-    async def send():
-        model = ScriptedModel(*[[call("echo")]] * len(messages))
-        async with Assistant([echo_plugin()], model=model, **storage) as assistant:
+def send_from_forked_workers(storage, parts):
+    """As a server does that loads its application first, and then forks."""
+    model = ScriptedModel(*[[call("echo")]] * len(parts[0]))
+    assistant = Assistant([echo_plugin()], model=model, **storage)
+    forking = multiprocessing.get_context("fork")
+    barrier = forking.Barrier(len(parts))
+
+    async def send(messages):
+        async with assistant:
             barrier.wait(60)
             await asyncio.gather(*(assistant.ask(text, thread="t") for text in messages))
 
-    asyncio.run(send())
+    senders = [forking.Process(target=lambda p=part: asyncio.run(send(p))) for part in parts]
+    for sender in senders:
+        sender.start()
+    assert [finish(sender) for sender in senders] == [0] * len(parts)
 
 
 class Cabin(enum.Enum):
