@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
+from functools import partial
 from typing import Any
 
 from cuegraph.state.sources import Source
@@ -22,23 +22,32 @@ _REFERS_BACK = re.compile(
 
 def document_search(domains: Sequence[str]) -> Tool[..., Any]:
     @Plugin("cuegraph").tool(name=SEARCH_DOCUMENTS, fallback=True)
-    async def search(ctx: Context) -> Result | None:
+    async def search_documents(ctx: Context) -> Result | None:
         """Searches the ingested documents when no other tool has anything."""
         hits = []
         for domain in domains:
-            found = await ctx.knowledge.search(domain, ctx.message, PASSAGES, relevant_only=True)
-            if ctx.earlier_messages and _REFERS_BACK.search(ctx.message):
-                # "How is it treated?" is about whatever came before it.
-                query = f"{ctx.earlier_messages[-1]} {ctx.message}"
-                in_context = await ctx.knowledge.search(domain, query, PASSAGES, relevant_only=True)
-                found = [*in_context, *found[:1]]
-            hits += found
+            search = partial(ctx.knowledge.search, domain, relevant_only=True)
+            if topic := _topic(ctx):
+                hits += await search(f"{topic} {ctx.message}", PASSAGES)
+            hits += await search(ctx.message, 1 if topic else PASSAGES)
         passages = {(hit.source, hit.page, hit.text): hit for hit in hits}.values()
         if not passages:
             return None
         return Result.context(
-            [f"From {Source(PurePath(hit.source).name, hit.page)}: {hit.text}" for hit in passages],
+            [
+                f"From {Source(hit.source, hit.page).without_folder()}: {hit.text}"
+                for hit in passages
+            ],
             sources=[Source(hit.source, hit.page) for hit in passages],
         )
 
-    return search
+    return search_documents
+
+
+def _topic(ctx: Context) -> str | None:
+    """For a message like "How is it treated?", the last one that named its own subject."""
+    if not _REFERS_BACK.search(ctx.message):
+        return None
+    earlier = ctx.earlier_messages
+    standalone = (message for message in reversed(earlier) if not _REFERS_BACK.search(message))
+    return next(standalone, earlier[-1] if earlier else None)

@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from pydantic import BaseModel, Field as PydanticField, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
-from pydantic_core import to_json
 from typing_extensions import TypedDict  # Pydantic refuses typing's before Python 3.12
 
 from cuegraph.ai import Ai
 from cuegraph.ai.calls import JsonSchema
-from cuegraph.state.bridge import in_thread
+from cuegraph.ai.validation import Validator
 from cuegraph.tools.fields import Field, fields_of
 from cuegraph.tools.markers import Ask, markers_of
 
 if TYPE_CHECKING:
-    from jsonschema.protocols import Validator
+    from jsonschema.protocols import Validator as SchemaValidator
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class TypedRequest:
             if isinstance(marker, Ask)
         }
         self.fields = fields_of(self._schema(), asks, annotations)
-        self._runs_user_code = "'function-" in repr(self._adapter.core_schema)
+        self._validator = Validator(self._adapter)
 
     def _schema(self) -> JsonSchema:
         schema = self._adapter.json_schema(by_alias=False)
@@ -70,15 +69,9 @@ class TypedRequest:
         return schema
 
     async def validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
-        if self._runs_user_code:
-            return await in_thread(self._validate, values, ai)
-        return self._validate(values, ai)
-
-    def _validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
-        context = {"ai": ai, "services": ai.services}
         try:
-            request = self._adapter.validate_json(
-                to_json(values), context=context, by_alias=False, by_name=True
+            request = await self._validator.validate(
+                values, ai.validation_context, by_alias=False, by_name=True
             )
         except ValidationError as error:
             return Validated(None, self._problems(error))
@@ -106,7 +99,7 @@ class SchemaRequest:
         self.fields = fields_of(schema, {}, {})
 
     @cached_property
-    def _validator(self) -> "Validator":
+    def _validator(self) -> "SchemaValidator":
         from jsonschema.validators import validator_for
         from referencing import Registry
 
