@@ -42,6 +42,8 @@ def main(command: str = "", *flags: str) -> None:
     if command not in NEEDS:
         print(__doc__)
         sys.exit(0 if command in ("", "-h", "--help") else 2)
+    # uv compiles nothing as it installs, so with this set every start would be slow.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install(NEEDS[command].split())
     if command == "demo":
         become("cuegraph", "chat", "--demo", *flags)
