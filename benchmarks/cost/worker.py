@@ -4,6 +4,7 @@ import asyncio
 import cProfile
 import multiprocessing
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
@@ -26,6 +27,7 @@ def isolated_environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if not name.startswith(_SETTINGS) and not name.lower().endswith("_proxy")
     }
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)  # or every import would be timed with its compiling
     return kept | {
         "LANGSMITH_TRACING": "false",
         "OPENAI_AGENTS_DISABLE_TRACING": "1",
@@ -38,6 +40,7 @@ def isolate() -> None:
     environment = isolated_environment()
     os.environ.clear()
     os.environ.update(environment)
+    sys.dont_write_bytecode = False
 
 
 class Orders:
