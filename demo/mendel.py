@@ -37,7 +37,7 @@ def _just_one(mother: float, father: float) -> float:
     return _either(mother, father) - _both(mother, father)
 
 
-_X_LINKED = _Rule(
+_X_DOMINANT = _Rule(
     _DOMINANT,
     _ONLY_COPY,
     {
@@ -67,8 +67,8 @@ _RULES = {
             "a daughter is a carrier": _just_one,
         },
     ),
-    "X-linked dominant": _X_LINKED,
-    "X-linked": _X_LINKED,
+    "X-linked dominant": _X_DOMINANT,
+    "X-linked": _X_DOMINANT._replace(mother={**_RECESSIVE, "affected": (0.5, 1)}),
     "Y-linked": _Rule(
         _ONLY_COPY, _ONLY_COPY, {"a son inherits the change": lambda mother, father: father}
     ),
@@ -93,7 +93,7 @@ def explain_risk(pattern: str, mother: Status, father: Status) -> str:
     if any(len(chance) > 1 for chance in chances):
         sentences.append("A genetic test of the parents would narrow that range.")
     if 0 in chances[0]:
-        sentences.append("A new mutation, or one that a test missed, still leaves a small risk.")
+        sentences.append("A new mutation, or one that a test missed, always leaves a small risk.")
     return " ".join(filter(None, sentences))
 
 

@@ -16,10 +16,9 @@ __all__ = ["main"]
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     terminal.prepare()
-    arguments = build_parser().parse_args(argv)
+    arguments = Namespace()
     try:
-        status = _run(arguments)
-        sys.stdout.flush()
+        return _run(build_parser().parse_args(argv, arguments))
     except KeyboardInterrupt:
         terminal.note("Interrupted.")
         return terminal.INTERRUPTED
@@ -33,7 +32,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         expected = isinstance(error, CuegraphError | OSError)
         terminal.error(str(error) if expected else f"{error!r}. Add --verbose for a traceback.")
         return 1
-    return status
 
 
 def _run(arguments: Namespace) -> int:

@@ -1,0 +1,267 @@
+import io
+import json
+import shutil
+import socket
+
+import pytest
+
+from cuegraph import Reply
+from cuegraph.testing import call
+from support.openai_server import Failure
+
+HARBOUR = ("--app", "harbour:plugin")
+TIDE = [call("tide", port="Dover")]
+
+
+@pytest.mark.parametrize("name", ["plugin", "plugins", "assistant"])
+def test_an_app_is_a_plugin_a_list_or_an_assistant(cuegraph, model, name):
+    model.add(TIDE)
+
+    run = cuegraph("ask", "High tide in Dover?", "--app", f"harbour:{name}")
+
+    assert (run.status, run.out, run.err) == (0, "High tide in Dover is at noon.\n", "")
+
+
+def test_shared_flags_may_come_before_the_command(cuegraph):
+    assert (
+        cuegraph("--demo", "tools").out == cuegraph("tools", "--demo").out != cuegraph("tools").out
+    )
+
+
+def test_ask_prints_the_reply_as_json(cuegraph, model):
+    model.add(TIDE)
+
+    reply = Reply.model_validate_json(cuegraph("ask", "Tide in Dover?", *HARBOUR, "--json").out)
+
+    assert (reply.status, reply.usage.model_calls) == ("answered", 1)
+
+
+def test_a_question_shows_its_options_and_how_to_answer(cuegraph, model):
+    model.add([call("recurrence_risk", condition="CF")])
+
+    asked = cuegraph("ask", "Will our child have CF?", "--demo")
+    thread = asked.err.split()[-1]
+    cuegraph("ask", "1", "--demo", "--thread", thread)
+    answered = cuegraph("ask", "carrier", "--demo", "--thread", thread)
+
+    assert "  1. carrier\n  2. not a carrier\n" in asked.out
+    assert "25%" in answered.out
+    assert answered.out.endswith("cystic-fibrosis.condition.md\n")
+
+
+def test_a_folder_of_documents_makes_a_cited_assistant(cuegraph, model, monkeypatch):
+    model.add("It costs 12 euros.")
+    monkeypatch.setattr("sys.stdin", io.StringIO("\ufeffWhat does mooring a yacht cost?\r\n\r\n"))
+
+    run = cuegraph("chat", "--docs", "docs")
+
+    assert run.out == "It costs 12 euros.\n\nSource: docs/mooring.md\n\n"
+    assert "12 euros a night" in model.requests[0].text
+
+
+def test_piped_messages_stop_at_a_failure(cuegraph, model, monkeypatch):
+    model.add(TIDE, Failure(401))
+    monkeypatch.setattr("sys.stdin", io.StringIO("Tide in Dover?\n/new\nAnd Hull?\nAnd Leith?\n"))
+
+    run = cuegraph("chat", *HARBOUR)
+
+    assert (run.status, len(model.requests)) == (1, 2)
+    assert "Dover" not in model.requests[1].text
+
+
+def test_text_cannot_control_the_terminal(cuegraph, model, folder):
+    hostile = "yacht [red]x[/] \x1b]0;title\x07 \x1b[2J \x9b31m \r \u202e end"
+    (folder / "docs/mooring.md").write_text(hostile)
+    model.add(hostile, hostile)
+
+    runs = [
+        cuegraph("ask", "yacht", "--docs", "docs"),
+        cuegraph("ask", "yacht", "--json"),
+        cuegraph("search", "yacht"),
+        cuegraph("ingest", hostile.replace("/", "")),
+    ]
+
+    for run in runs:
+        assert "[red]x[" in run.out + run.err
+        assert not set(run.out + run.err) & set("\x1b\x07\x9b\r\u202e")
+
+
+def test_ingest_search_and_forget(cuegraph, folder):
+    assert cuegraph("ingest", "docs", "--no-embed").out == "2 added, 0 updated.\n"
+    [hit] = cuegraph("search", "diesel", "--json").json
+    assert hit["source"] == str(folder / "docs/fuel.md")
+    assert "opens at six" in hit["text"]
+
+    assert cuegraph("forget", "docs/fuel.md").out == "Forgot docs/fuel.md\n"
+    assert cuegraph("search", "diesel", "--json").json == []
+
+
+def test_only_prune_forgets_a_file_that_is_gone(cuegraph, folder):
+    cuegraph("ingest", "docs", "--no-embed")
+    (folder / "docs/fuel.md").unlink()
+
+    assert "--prune" in cuegraph("ingest", "docs", "--no-embed").err
+    assert cuegraph("search", "diesel", "--json").json
+    assert cuegraph("ingest", "docs", "--no-embed", "--prune", "--json").json["removed"]
+    assert not cuegraph("search", "diesel", "--json").json
+
+
+def test_a_bad_file_is_reported_and_blocks_nothing(cuegraph, folder):
+    (folder / "docs/broken.pdf").write_bytes(b"%PDF-1.4 and no more")
+
+    run = cuegraph("ingest", "docs", "--no-embed")
+
+    assert run.status == 1
+    assert "2 added" in run.out
+    assert "broken.pdf" in run.out
+
+
+def test_connected_finds_the_stores_only_domain(cuegraph):
+    genes = cuegraph("connected", "cf", "--relation", "CAUSED_BY", "--demo", "--json").json
+    back = cuegraph("connected", "cftr", "--relation", "CAUSED_BY", "--reverse")
+    unknown = cuegraph("connected", "gout", "--relation", "CAUSED_BY")
+
+    assert genes == [{"key": "Gene:cftr", "label": "CFTR", "type": "Gene"}]
+    assert back.out == "cystic fibrosis\tCondition\n"
+    assert "no concept 'gout'" in unknown.err
+
+
+def test_among_several_domains_one_must_be_chosen(cuegraph):
+    cuegraph("ingest", "docs/fuel.md", "--no-embed", "--domain", "a")
+    cuegraph("ingest", "docs/mooring.md", "--no-embed", "--domain", "b")
+
+    assert cuegraph("search", "diesel").err == "error: Choose a domain with --domain: a, b.\n"
+    assert cuegraph("search", "diesel", "--domain", "a", "--json").json
+    assert not cuegraph("search", "diesel", "--domain", "b", "--json").json
+
+
+def test_forget_erases_a_thread(cuegraph, model):
+    model.add(TIDE)
+    cuegraph("ask", "Tide in Dover?", *HARBOUR, "--thread", "t")
+
+    assert [cuegraph("forget", "--thread", "t").status for _ in range(2)] == [0, 1]
+
+
+def test_tools_and_graph_write_nothing(cuegraph, folder):
+    assert "tide(port)  [harbour]\n    When the tide is high." in cuegraph("tools", *HARBOUR).out
+    assert cuegraph("tools", *HARBOUR, "--json").json[0]["parameters"]["required"] == ["port"]
+    assert "tide --> plan" in cuegraph("graph", *HARBOUR).out
+    assert "extract --> post_process" in cuegraph("graph", "--ingestion").out
+    assert not (folder / ".cuegraph").exists()
+
+
+def test_eval_can_fail_a_job(cuegraph, model, folder):
+    expected = {"calls": [{"tool": "tide", "arguments": {"port": "Dover"}}]}
+    cases = [{"message": f"{word} tide in Dover?", **expected} for word in ("High", "Low")]
+    (folder / "cases.json").write_text(json.dumps(cases))
+    model.add(TIDE, [], TIDE, [])
+
+    strict = cuegraph("eval", "cases.json", *HARBOUR)
+    lenient = cuegraph("eval", "cases.json", *HARBOUR, "--min-right", "0.5", "--json")
+
+    assert (strict.status, lenient.status) == (1, 0)
+    assert "Low tide in Dover?" in strict.out
+    assert lenient.json
+
+
+def test_the_data_folder_is_a_flag_or_a_setting(cuegraph, folder):
+    (folder / "cuegraph.yaml").write_text("data: set")
+
+    cuegraph("ingest", "docs", "--no-embed")
+    cuegraph("ingest", "docs", "--no-embed", "--data", "given")
+
+    assert {path.parent.name for path in folder.glob("*/knowledge.db")} == {"set", "given"}
+
+
+def test_the_default_model_is_announced_and_not_loaded_needlessly(cuegraph, monkeypatch, folder):
+    shutil.rmtree(folder / "docs")
+    monkeypatch.setattr("cuegraph.ai.local.serve", lambda name: pytest.fail("it was loaded"))
+
+    assert "No model is configured" in cuegraph("ask", "Hello?").err
+    assert cuegraph("ask", "Hello?", "--model", "local").err == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "culprit"),
+    [
+        ([], 2, "COMMAND"),
+        (["aks"], 2, "aks"),
+        (["ask", "hi", "--colour"], 2, "--colour"),
+        (["ask", "hi", "--thread", ""], 2, "--thread"),
+        (["serve", "--port", "99999"], 2, "99999"),
+        (["search", "x", "--limit", "many"], 2, "many"),
+        (["eval", "cases.yaml", "--min-right", "90"], 2, "90"),
+        (["forget"], 2, "PATH"),
+        (["ingest", "nowhere"], 1, "nowhere"),
+        (["ingest", "docs", "--no-embed", "--data", "harbour.py"], 1, "harbour.py"),
+        (["ask", "hi", "--model", "x", "--data", "harbour.py"], 1, "harbour.py"),
+        (["chat", "--docs", "nowhere"], 1, "nowhere"),
+        (["search", "x", "--data", "nowhere"], 1, "nowhere"),
+        (["forget", "nowhere", "--demo"], 1, "nowhere"),
+        (["eval", "nowhere.yaml"], 1, "nowhere.yaml"),
+        (["tools", "--app", "harbour"], 1, "MODULE:NAME"),
+        (["tools", "--app", "nowhere:plugin"], 1, "nowhere"),
+        (["tools", "--app", "harbour:nothing"], 1, "nothing"),
+        (["tools", "--app", "harbour:number"], 1, "int"),
+        (["tools", "--app", "harbour:assistant", "--data", "x"], 1, "--data"),
+        (["tools", "--demo", "--domain", "retail"], 1, "genetics"),
+        (["ask", "hi", *HARBOUR, "--model", "gpt-5-mini"], 1, "OPENAI_API_KEY"),
+        (["ask", "hi", *HARBOUR, "--model", "local:nowhere.gguf"], 1, "nowhere.gguf"),
+        (["ask", "hi" * 500_000, "--model", "x"], 1, "limit"),
+    ],
+    ids=lambda value: " ".join(value)[:50] if isinstance(value, list) else "",
+)
+def test_a_mistake_gets_one_line(cuegraph, arguments, status, culprit):
+    run = cuegraph(*arguments)
+
+    [line] = run.err.splitlines()
+    assert run.status == status
+    assert line.startswith("error: ")
+    assert culprit in line
+
+
+def test_a_bad_setting_gets_one_line(cuegraph, folder):
+    (folder / "cuegraph.yaml").write_text("modle: local")
+
+    [line] = cuegraph("tools").err.splitlines()
+
+    assert "'modle' in cuegraph.yaml" in line
+
+
+def test_a_fault_in_the_app_is_located(cuegraph, folder):
+    (folder / "harbour.py").write_text("import os\nos.nothing")
+
+    assert cuegraph("tools", *HARBOUR).err.endswith("(harbour.py, line 2).\n")
+
+
+def test_a_refused_key_gets_one_line_without_the_key(cuegraph, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
+    model.add(Failure(401, "Incorrect API key provided: sk-very-secret"))
+
+    run = cuegraph("ask", "hi", *HARBOUR, "--json")
+
+    [line] = run.err.splitlines()
+    assert (run.status, run.json["status"]) == (1, "failed")
+    assert "key" in line
+    assert "very-secret" not in run.out + run.err
+
+
+def test_an_unreachable_endpoint_gets_one_line(cuegraph, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://{address}/v1")
+        run = cuegraph("ask", "hi", *HARBOUR)
+
+    [line] = run.err.splitlines()
+    assert run.status == 1
+    assert address in line
+
+
+def test_a_tools_traceback_needs_verbose(cuegraph, model):
+    model.add([call("sink")], [call("sink")])
+
+    [line] = cuegraph("ask", "Sink", *HARBOUR).err.splitlines()
+
+    assert "KeyError('hull')" in line
+    assert "Traceback" in cuegraph("ask", "Sink", *HARBOUR, "--verbose").err
