@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, WithJsonSchema, create_model
 
 from cuegraph.knowledge.concepts import MAX_NAME_CHARS, Concept, normalize_label
 from cuegraph.knowledge.documents import Page
@@ -11,6 +11,13 @@ from cuegraph.knowledge.facts import EXTRACTION, Facts, Origin
 from cuegraph.knowledge.vocabulary import Vocabulary
 
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_TASK = """\
+List the entities that a text names. Copy each name exactly, once, without the words around it.
+For the type Bird, the text "Nesting of the great crested grebe (GCG) in Dutch lakes. Unlike coots, \
+the GCG avoids open water." gives {"entities":{"Bird":["great crested grebe","GCG","coots"]}}.
+
+Now the types are:"""
+_MOST_ITEMS = 32  # in one list, for one short page; a small model would repeat itself for ever
 _INFLECTED_FROM = 5  # a shorter name must stand as a whole word: "ALS" is not in "also"
 
 
@@ -24,10 +31,11 @@ class Extractor:
         self._relations = {normalize_label(name): name for _, name, _ in vocabulary.relations}
         self.reply_type = self._reply_type()
         self._instructions = self._write_instructions()
+        self._question = f"Which names of {', '.join(self._types.values())} are in this text?"
 
     def prompt(self, page: Page) -> str:
         """The instructions come first, so that servers can cache them."""
-        return f"{self._instructions}\n\nText:\n{page.passage}"
+        return f"{self._instructions}\n\nText:\n{page.passage}\n\n{self._question}"
 
     def check(self, page: Page, reply: Any) -> tuple[Facts, list[str]]:
         """The facts that are of a declared type and occur in the page, and why others are not."""
@@ -35,16 +43,17 @@ class Extractor:
         facts = Facts(Origin(document.system, EXTRACTION, self.version, document.id, page.id))
         named: dict[str, list[Concept]] = {}
         discarded = []
-        for entity in reply.entities:
-            name, type = normalize_label(entity.name), self._types.get(normalize_label(entity.type))
-            if type is None:
-                discarded.append(f"{entity.name!r}: {entity.type!r} is not a declared type")
-            elif not _occurs(name, text):
-                discarded.append(f"{entity.name!r} does not occur in the page")
-            else:
-                concept = Concept(" ".join(entity.name.split()), type)
-                named.setdefault(name, []).append(concept)
-                facts.add_concepts([concept])
+        for given_type, labels in reply.entities.items():
+            type = self._types.get(normalize_label(given_type))
+            for label in labels:
+                if type is None:
+                    discarded.append(f"{label!r}: {given_type!r} is not a declared type")
+                elif not _occurs(name := normalize_label(label), text):
+                    discarded.append(f"{label!r} does not occur in the page")
+                else:
+                    concept = Concept(" ".join(label.split()), type)
+                    named.setdefault(name, []).append(concept)
+                    facts.add_concepts([concept])
         for found in getattr(reply, "relations", []):
             relation = self._relations.get(normalize_label(found.relation), "")
             supported = [
@@ -63,17 +72,22 @@ class Extractor:
         return facts, list(dict.fromkeys(discarded))
 
     def _reply_type(self) -> type[BaseModel]:
-        entity: Any = create_model("Entity", name=str, type=_choice(self._types))
-        fields: dict[str, Any] = {"entities": list[entity]}
+        """Narrow to the model but wide to Pydantic: one stray type must not cost a second call."""
+        names = {"type": "array", "items": {"type": "string"}, "maxItems": _MOST_ITEMS}
+        types = [*self._types.values()]
+        by_type = {"type": "object", "properties": dict.fromkeys(types, names), "required": types}
+        fields: dict[str, Any] = {
+            "entities": Annotated[dict[str, list[str]], WithJsonSchema(by_type)]
+        }
         if self._relations:
-            edge: Any = create_model(
-                "Relation", source=str, relation=_choice(self._relations), target=str
-            )
-            fields["relations"] = (list[edge], [])
+            choice = Field(json_schema_extra={"enum": [*self._relations.values()]})
+            edge: Any = create_model("Relation", source=str, relation=(str, choice), target=str)
+            bound = Field(default_factory=list, json_schema_extra={"maxItems": _MOST_ITEMS})
+            fields["relations"] = (list[edge], bound)
         return create_model("Extraction", **fields)
 
     def _write_instructions(self) -> str:
-        lines = ["List the entities that the text names. Copy each name exactly, once. Types:"]
+        lines = [_TASK]
         lines += [f"- {n}: {about}" if about else f"- {n}" for n, about in self.vocabulary.entities]
         if self.vocabulary.relations:
             lines.append("Then list the relations between them that the text states:")
@@ -82,11 +96,6 @@ class Extractor:
                 for source, name, target in self.vocabulary.relations
             ]
         return "\n".join(lines)
-
-
-def _choice(names: dict[str, str]) -> Any:
-    # An enum to the model, but any text to Pydantic: one stray type must not cost a second call.
-    return Annotated[str, Field(json_schema_extra={"enum": [*names.values()]})]
 
 
 def _occurs(name: str, text: str) -> bool:

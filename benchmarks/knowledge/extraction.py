@@ -38,7 +38,7 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("--model", default="local")
-    parser.add_argument("--sample", type=int, default=30)
+    parser.add_argument("--sample", type=int, default=20)
     parser.add_argument("--skip", type=int, default=0, help="start later in the seeded order")
     options = parser.parse_args()
     gold = abstracts(options.data)

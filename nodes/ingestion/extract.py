@@ -10,6 +10,7 @@ from cuegraph.ai.errors import (
     ContextOverflowError,
     IncompleteReplyError,
     InvalidLlmReturnTypeError,
+    ModelTimeoutError,
     RefusalError,
 )
 from cuegraph.knowledge import Page
@@ -28,6 +29,7 @@ _FAULTS_OF_A_PAGE = (
     IncompleteReplyError,
     RefusalError,
     ContextOverflowError,
+    ModelTimeoutError,
 )
 
 
@@ -61,6 +63,7 @@ class _Reading:
         self._domain = domain
         self._extractor = extractor
         self._total = total
+        self._timeouts = 0  # in a row: one may be a hard page, but several are a hung server
         self.finished = 0
         self.failed: list[tuple[str, str]] = []
         self.discarded: list[tuple[str, str]] = []
@@ -83,8 +86,12 @@ class _Reading:
         try:
             reply = await runner.create_object(extractor.prompt(page), extractor.reply_type)
         except _FAULTS_OF_A_PAGE as error:
+            self._timeouts += isinstance(error, ModelTimeoutError)
+            if self._timeouts >= _PARALLEL_PAGES:
+                raise
             self.failed.append((where, f"Extraction failed under {page.heading!r}: {error}"))
             return
+        self._timeouts = 0
         facts, discarded = extractor.check(page, reply)
         # The page is paid for, so it is saved even if the ingestion is cancelled just now.
         await asyncio.shield(self._worker.run(lambda s: s.graph.write(self._domain, [facts])))

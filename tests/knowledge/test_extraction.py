@@ -15,7 +15,7 @@ TEXT = "Marfan syndrome also involves FBN1. Győrben kezelik. 该病由TGFBR2基
 
 def reply(entities, relations=()):
     return {
-        "entities": [{"name": name, "type": type} for name, type in entities],
+        "entities": {type: [name for name, t in entities if t == type] for _, type in entities},
         "relations": [
             dict(zip(("source", "relation", "target"), r, strict=True)) for r in relations
         ],

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from cuegraph.ai import Ai, ModelAuthenticationError
+from cuegraph.ai import Ai, ModelAuthenticationError, ModelTimeoutError
 from cuegraph.graphs.ingestion import build_ingestion_graph, ingest
 from cuegraph.knowledge import Concept
 from cuegraph.state.errors import InvalidInputError
@@ -206,6 +206,16 @@ async def test_a_bad_reply_fails_its_page_and_a_bad_key_ends_the_run(run, server
     assert [problem.source for problem in report.failed] == [str(folder / "notes.txt")]
     server.respond = extract
     assert (report.extracted, (await run(folder, domain)).extracted) == (PAGES - 1, 1)
+
+
+async def test_a_hung_server_ends_the_run(memory, server, folder):
+    write(folder)
+    server.respond = lambda request: HANG
+    async with Ai(server.options(timeout=0.05, max_retries=0)) as ai:
+        options = {"plugins": [team_plugin("d")], "knowledge": memory, "ai": ai}
+        assert len((await ingest(folder / "notes.txt", **options)).failed) == 1
+        with pytest.raises(ModelTimeoutError):
+            await ingest(folder, **options)
 
 
 async def test_cancelling_closes_requests_and_keeps_finished_pages(run, server, folder, domain):

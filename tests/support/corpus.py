@@ -26,11 +26,7 @@ def write(folder, documents=DOCUMENTS):
 def extract(request):
     pairs = WORKS_AT.findall(request.text.rpartition("Text:")[2])
     return {
-        "entities": [
-            {"name": name, "type": type}
-            for pair in pairs
-            for name, type in zip(pair, ("Robot", "Firm"), strict=True)
-        ],
+        "entities": {"Robot": [s for s, _ in pairs], "Firm": [t for _, t in pairs]},
         "relations": [{"source": s, "relation": "WORKS_AT", "target": t} for s, t in pairs],
     }
 
