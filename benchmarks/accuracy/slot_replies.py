@@ -1,23 +1,31 @@
 """Real replies to slot questions, from the Schema-Guided Dialogue set.
 
-python -m benchmarks.accuracy.slot_replies --data PATH [--part tuning] [--show]
+python -m benchmarks.accuracy.slot_replies --data PATH [--model local] [--part tuning] [--show]
 """
 
 import argparse
+import asyncio
 import json
 import statistics
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time as time_of_day
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
+from unittest.mock import patch
+
+from pydantic import Field, create_model
 
 from benchmarks.accuracy.gold_arguments import in_part, share
+from cuegraph import Ask, Assistant, LlmOptions, Plugin, Result
 from cuegraph.ai.calls import JsonSchema, ToolSpec
 from cuegraph.nodes.understanding.replies import Ambiguous, Parsed, parse_reply
+from cuegraph.testing import ScriptedModel, call
 
 TODAY = date(2019, 3, 1)  # The day on which every dialogue takes place.
+KINDS = {"string": str, "integer": int, "boolean": bool, "date": date, "time": time_of_day}
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class SlotReply:
     """`expected` holds, for each slot that the reply fills, its canonical and its spoken form."""
 
     spec: ToolSpec
+    others: list[ToolSpec]
     asked: list[str]
     question: str
     reply: str
@@ -33,9 +42,13 @@ class SlotReply:
 
     def is_right(self, values: dict[str, Any]) -> bool:
         """Every value of the reply, and nothing else that is new."""
-        new = {name: value for name, value in values.items() if self.known.get(name) != value}
+        new = {k: v for k, v in values.items() if v not in self.as_known(k)}
         needed = {name for name in self.expected if not self.fits(name, self.known.get(name))}
         return needed <= new.keys() and all(self.fits(name, value) for name, value in new.items())
+
+    def as_known(self, name: str) -> tuple[Any, ...]:
+        """The value so far. A time comes back from a tool with its seconds."""
+        return (self.known[name], f"{self.known[name]}:00") if name in self.known else ()
 
     def fits(self, name: str, value: Any) -> bool:
         text = str(value).casefold()
@@ -99,7 +112,13 @@ def _replies(turns: list[Any], specs: dict[tuple[str, str], ToolSpec]) -> Iterat
             fields = spec.parameters["properties"]
             known = {name: typed(said[name], fields[name]) for name in fields if name in said}
             asked.sort(key=list(fields).index)
-            yield SlotReply(spec, asked, system["utterance"], user["utterance"], known, informed)
+            others = [
+                other
+                for (service, _), other in specs.items()
+                if service == frame["service"] and other is not spec
+            ]
+            question, reply = system["utterance"], user["utterance"]
+            yield SlotReply(spec, others, asked, question, reply, known, informed)
         said |= {name: forms[0] for name, forms in informed.items()}
 
 
@@ -126,13 +145,82 @@ def report_code(cases: list[SlotReply], *, show: bool) -> None:
             print(case.asked, repr(case.reply), found, {k: v[0] for k, v in case.expected.items()})
 
 
+def plugin_for(case: SlotReply, runs: list[dict[str, Any]]) -> Plugin:
+    """The service's tools. The one in use asks the dialogue's question, then notes its values."""
+    fields: dict[str, Any] = {}
+    for name, field in case.spec.parameters["properties"].items():
+        kind = (
+            Literal[*field["enum"]]
+            if "enum" in field
+            else KINDS[field.get("format", field["type"])]
+        )
+        described = Annotated[kind, Field(description=field["description"])]
+        asks = name == case.asked[0]
+        fields[name] = (
+            (Annotated[described, Ask(case.question)], ...) if asks else (described, None)
+        )
+
+    def handle(request: Any) -> Result:
+        runs.append(request.model_dump(mode="json", exclude_none=True))
+        return Result.answer("Done.")
+
+    handle.__annotations__["request"] = create_model("Request", **fields)
+    plugin = Plugin("service", domain="sgd")
+    plugin.add(handle, name=case.spec.name, description=case.spec.description)
+    for spec in case.others:
+        details = {"name": spec.name, "description": spec.description, "schema": spec.parameters}
+        plugin.add(lambda _: Result.answer("Something else."), **details)
+    return plugin
+
+
+async def through_assistant(case: SlotReply, model: str | LlmOptions) -> tuple[dict[str, Any], int]:
+    """What the tool gets after the reply, and the model calls that it took."""
+    runs: list[dict[str, Any]] = []
+    plugins = [plugin_for(case, runs)]
+    known = {name: value for name, value in case.known.items() if name != case.asked[0]}
+    with TemporaryDirectory() as data, patch("cuegraph.nodes.turn.live.date") as clock:
+        clock.today.return_value = TODAY
+        # A script brings the conversation to the question, so the model reads only the reply.
+        script = ScriptedModel(call(case.spec.name, **known))
+        async with Assistant(plugins, model=script, data=data) as assistant:
+            opening = ", ".join(
+                f"{name.replace('_', ' ')} {value}" for name, value in known.items()
+            )
+            asking = await assistant.ask(f"Hello. {opening}", thread="t")
+        assert asking.question and asking.question.field == case.asked[0], asking
+        async with Assistant(plugins, model=model, data=data) as assistant:
+            reply = await assistant.ask(case.reply, thread="t")
+    return runs[0] if runs else {}, reply.usage.model_calls
+
+
+async def report_assistant(cases: list[SlotReply], model: str | LlmOptions, *, show: bool) -> None:
+    right, calls, ran = [], [], []
+    for case in cases:
+        values, count = await through_assistant(case, model)
+        right.append(case.is_right(values))
+        calls.append(count)
+        ran.append(bool(values))
+        if show and not right[-1]:
+            print(case.asked, repr(case.reply), values, count, flush=True)
+    share("Read rightly through Assistant", right)
+    share("  needed the model", [count > 0 for count in calls])
+    share("  right, of those", [ok for ok, count in zip(right, calls, strict=True) if count])
+    unaided = [ok for ok, count, done in zip(right, calls, ran, strict=True) if done and not count]
+    share("  wrong or incomplete, of those taken with no model call", [not ok for ok in unaided])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--part", choices=("tuning", "held-out", "all"), default="held-out")
+    parser.add_argument("--model", help="also read each reply through Assistant, e.g. on 'local'")
     parser.add_argument("--show", action="store_true", help="list what is not read rightly")
     options = parser.parse_args()
-    report_code(list(slot_replies(options.data, options.part)), show=options.show)
+    cases = list(slot_replies(options.data, options.part))
+    report_code(cases, show=options.show and not options.model)
+    if options.model:
+        model = LlmOptions(model=options.model, native_tools=False, timeout=600)
+        asyncio.run(report_assistant(cases, model, show=options.show))
 
 
 if __name__ == "__main__":

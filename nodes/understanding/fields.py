@@ -17,6 +17,7 @@ _UNIT = re.compile(
     rf"(?<!per )(?<!/){any_of(name for name in UNITS if len(name) > 1 or not name.isascii())}"
     r"(?![/^\d]| per )|(?<=\()[msghl](?=\))|(?<= )[msghl](?=\|)"
 )
+_SCALE = re.compile(r"\b(thousand|[mb]illion)s\b")
 _MAX_REFERENCES = 32
 
 
@@ -31,6 +32,8 @@ class Wording:
     topic: frozenset[str]
     units: frozenset[Unit]
     named_units: bool
+    # What "in millions" multiplies by, or 0.
+    scale: int
 
 
 def split_name(name: str) -> list[str]:
@@ -56,6 +59,7 @@ def wording(name: str, description: str) -> Wording:
     names = names or [
         unit for word, unit in vocabulary.USUAL_UNITS.items() if word in (*words, fold(name))
     ]
+    scale = _SCALE.search(f"{label} {described.folded}")
     return Wording(
         name=tuple(words),
         described=described,
@@ -63,6 +67,7 @@ def wording(name: str, description: str) -> Wording:
         topic=telling([*words, *described.words]),
         units=frozenset(UNITS[name] for name in names),
         named_units=named,
+        scale=int(vocabulary.SCALES[scale[1]]) if scale else 0,
     )
 
 
@@ -112,6 +117,10 @@ class Field:
     @property
     def is_an_amount(self) -> bool:
         return self.numeric and self.mentions(vocabulary.AMOUNTS)
+
+    @property
+    def is_an_identifier(self) -> bool:
+        return not vocabulary.IDENTIFIERS.isdisjoint(self.wording.name[-1:])
 
     @property
     def is_a_place(self) -> bool:

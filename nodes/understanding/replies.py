@@ -18,7 +18,7 @@ from cuegraph.nodes.understanding.answers.bare import (
     trimmed,
     yes_or_no,
 )
-from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.fields import Field, telling
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.dates import Day, blank
 from cuegraph.nodes.understanding.language.numerals import Number, plain
@@ -122,6 +122,10 @@ def _number(said: Passage, field: Field) -> Parsed | Ambiguous | None:
         return None
     number = said.numbers[0]
     if not _alone(said, field, [(number.start, number.end)]) or not _fits(number, said, field):
+        return None
+    # "Order 1043" does not say how many items of the order are meant.
+    label = telling(said.around(number.start, number.end)[0][-1:]) - vocabulary.CARRIERS
+    if label - set(field.wording.name) and not field.is_an_identifier:
         return None
     readings = number.readings
     if number.percent and (field.get("maximum") or field.get("exclusiveMaximum")) == 1:
@@ -257,4 +261,5 @@ def split_abandonment(reply: str) -> str | None:
     pause = re.match(r"\s*(?:$|(?:[,.!;:，。！；…—–]|-+\s)+\s*)", rest)
     if not pause and match["phrase"] not in vocabulary.ABANDON_ALWAYS:
         return None
-    return rest[pause.end() :] if pause else rest.strip()
+    rest = rest[pause.end() :] if pause else rest.strip()
+    return "" if len(rest) < 80 and split_abandonment(rest) == "" else rest

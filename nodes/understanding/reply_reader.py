@@ -20,19 +20,22 @@ from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.passage import Passage
 from cuegraph.nodes.understanding.language.text import Words, any_of
 from cuegraph.nodes.understanding.routing import Router
-from cuegraph.nodes.understanding.routing.native import _slim as slim
+from cuegraph.nodes.understanding.routing.schemas import slim
+from cuegraph.nodes.understanding.support.choices import is_a_switch, naming
 
 __all__ = ["OpenQuestion", "Reading", "read_reply"]
 
 _NO_FIELDS = {"type": "object", "properties": {}}
 _GIVE_UP = ToolSpec("drop_open_request", "The user no longer wants the open request.", _NO_FIELDS)
 _AGREE = ToolSpec("confirm_open_request", "The user agrees to it exactly as it is.", _NO_FIELDS)
+_VERDICTS = (_GIVE_UP.name, _AGREE.name)
 _RULES = (
     "You asked the user a question about an open request to {tool}, which so far has {known}. "
     "If the reply answers or corrects it, call {tool} with only the new values, in the fields' "
     "units. For a different request, call its tools. Never guess. Today is {today:%a %Y-%m-%d}."
 )
 _ASKING = re.compile(rf"^\W*{any_of(vocabulary.QUESTION_WORDS)}(?! about\b)|[吗呢]|什么|怎么")
+_REFUSING = re.compile(rf"\W*{any_of(vocabulary.NO)}\s*[,.!]")
 _UNSURE = re.compile(any_of(vocabulary.UNSURE))
 
 
@@ -68,24 +71,20 @@ async def read_reply(
         with suppress(ToolsUnsupportedError):
             calls = await _natively(runner, reply, asked, others, history, today)
     if calls is None and _is_another_request(evidence.latest, asked, others):
-        calls = await router.request(runner, [asked.spec, *others], reply, today=today)
+        calls = await router.route(runner, reply, today=today)
     if calls is None:
         calls = await _by_prompt(runner, evidence.latest, asked)
 
     own = next((call for call in calls if call.name == asked.spec.name), None)
     values, unclear = _checked(own.arguments if own else {}, asked, evidence)
-    called, offered = {call.name for call in calls}, {spec.name for spec in [asked.spec, *others]}
-    unchanged = not values and not unclear
-    agrees = _AGREE.name in called and asked.field is None and _only_agrees(evidence.latest, asked)
-    return Reading(
-        values=values,
-        other=[call for call in calls if call is not own and call.name in offered],
-        abandoned=unchanged and _GIVE_UP.name in called,
-        confirmed=True
-        if unchanged and agrees and called <= {_AGREE.name, asked.spec.name}
-        else None,
-        unclear=unclear,
-    )
+    other = [call for call in calls if call is not own and call.name not in _VERDICTS]
+    if values or unclear:
+        return Reading(values, other, unclear=unclear)
+    called = {call.name for call in calls}
+    confirmed = None
+    if asked.field is None and not other:
+        confirmed = _verdict(evidence.latest, asked, model_agrees=_AGREE.name in called)
+    return Reading(other=other, abandoned=_GIVE_UP.name in called, confirmed=confirmed)
 
 
 def _evidence(
@@ -116,37 +115,24 @@ async def _natively(
     asking = ToolSpec(asked.spec.name, asked.spec.description, schema)
     verdicts = [_GIVE_UP] if asked.field else [_GIVE_UP, _AGREE]
     specs = [*map(slim, [asking, *others]), *verdicts]
-    completion = await _offer(runner, [*prompt, HumanMessage(reply)], specs)
+    completion = await runner.offer_tools([*prompt, HumanMessage(reply)], specs)
     return completion.calls or [ToolCall(asked.spec.name, values_in(completion.text))]
-
-
-async def _offer(runner, prompt, specs):
-    if hasattr(runner, "offer_tools"):
-        return await runner.offer_tools(prompt, specs)
-    return await (await runner._endpoint()).complete(await runner._request(prompt, specs))
 
 
 async def _by_prompt(runner: PromptRunner, said: Passage, asked: OpenQuestion) -> list[ToolCall]:
     candidates = find_candidates(said, asked)
     values = await fill_in(runner, said.text, asked, candidates) if candidates.open else {}
     # A small model says yes to anything, so here only the user's own yes confirms.
-    agrees = said.words[:1] and said.words[0] in vocabulary.YES - vocabulary.MILD
-    verdict = [ToolCall(_AGREE.name)] if agrees and not _new_words(said, asked) else []
+    agrees = not (vocabulary.YES - vocabulary.MILD).isdisjoint(said.words[:1])
+    verdict = [ToolCall(_AGREE.name)] if agrees and not asked.new_words(said) else []
     return [ToolCall(asked.spec.name, values | candidates.settled), *verdict]
-
-
-def _new_words(said: Passage, asked: OpenQuestion) -> set[str]:
-    """The words of the reply that are not from the request or the question."""
-    old = Words(f"{asked.purpose.text} {asked.text} {asked.known} {' '.join(asked.fields)}")
-    words = telling(said.distinct) - vocabulary.CARRIERS - vocabulary.YES - vocabulary.POLITE
-    return {word for word in words if not old.relatives(word)}
 
 
 def _is_another_request(said: Passage, asked: OpenQuestion, others: list[ToolSpec]) -> bool:
     """Whether the reply asks something, or speaks more of another tool than of this one."""
     if _ASKING.search(said.folded):
         return True
-    words = _new_words(said, asked)
+    words = asked.new_words(said)
     about_this = len(telling(said.distinct) - vocabulary.CARRIERS - words)
     return any(
         sum(bool(purpose.relatives(word)) for word in words) > about_this
@@ -154,12 +140,27 @@ def _is_another_request(said: Passage, asked: OpenQuestion, others: list[ToolSpe
     )
 
 
-def _only_agrees(said: Passage, asked: OpenQuestion) -> bool:
-    """Whether nothing in the reply could be a change that the model has missed."""
-    known = Passage(f"{asked.known} {asked.text}", said.today, said.locale)
-    hedged = not said.distinct.isdisjoint(vocabulary.DOUBTS | vocabulary.NEGATIONS)
-    same = said.numbers_by_value.keys() <= known.numbers_by_value.keys()
-    return said.plain and same and not hedged and not said.fractions and not said.calendar_dates
+def _verdict(said: Passage, asked: OpenQuestion, *, model_agrees: bool) -> bool | None:
+    """A write is confirmed only if nothing in the reply could be a change that went unnoticed."""
+    if _REFUSING.match(said.folded):
+        return False if not asked.new_words(said) - vocabulary.NO - vocabulary.WRONG else None
+    shown = Passage(f"{asked.known} {asked.text}", said.today, said.locale)
+    changes = (
+        not said.numbers_by_value.keys() <= shown.numbers_by_value.keys()
+        or not said.distinct.isdisjoint(vocabulary.DOUBTS | vocabulary.NEGATIONS)
+        or said.asks_for_a_part
+        or said.calendar_dates
+        or _names_another_choice(said, asked)
+    )
+    return True if model_agrees and said.plain and not changes else None
+
+
+def _names_another_choice(said: Passage, asked: OpenQuestion) -> bool:
+    return any(
+        choice != asked.known.get(name) and not is_a_switch(choice) and naming(choice, one, said)
+        for name, one in asked.fields.items()
+        for choice in one.choices
+    )
 
 
 def _checked(

@@ -155,6 +155,13 @@ def test_a_hungarian_question_makes_short_endings_suspect():
     assert parse("London", CITY | {"description": "In which city?"}) == Parsed("London")
 
 
+def test_a_number_with_a_label_answers_only_for_an_identifier():
+    items = COUNT | {"description": "How many items of the order?"}
+    assert parse("order 1043", items) is None
+    number = {"type": "integer", "title": "Number", "description": "Which order number?"}
+    assert parse("order 1043", number) == Parsed(1043)
+
+
 def test_a_label_wins_over_a_number_and_only_options_are_taken():
     options = [Option("10", 10), Option("20", 20), Option("1", 1)]
     assert [parse(reply, COUNT, options=options) for reply in ("1", "2", "20", "7")] == [
@@ -211,6 +218,8 @@ def test_any_date_is_read_in_each_usual_spelling():
         ("never mind what is aspirin", "what is aspirin"),
         ("Cancel that. Show order 7", "Show order 7"),
         ("Mégsem", ""),
+        ("mindegy, hagyjuk", ""),
+        ("forget it, never mind", ""),
         ("hagyjuk, mi az aszpirin?", "mi az aszpirin?"),
         ("算了吧", ""),
         ("算了，什么是阿司匹林？", "什么是阿司匹林？"),

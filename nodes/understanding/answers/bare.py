@@ -66,7 +66,7 @@ def adds_nothing(rest: str, field: Field) -> bool:
 
 def runs_the_other_way(before: list[str], field: Field) -> bool:
     """Whether the reply says "from" where the field says "to", or the reverse."""
-    words = [word for word in before if word not in vocabulary.ARTICLES][-1:]
+    words = [word for word in before if word not in vocabulary.LINKS][-1:]
     name = field.wording.name
     for said, named, opposite in (
         (vocabulary.STARTS, vocabulary.STARTS, vocabulary.ENDS),
@@ -149,18 +149,16 @@ def _carried(tokens: list[str], field: Field) -> str | None:
     before, after = tokens[: named[0]], tokens[named[-1] + 1 :]
     name = " ".join(tokens[named[0] : named[-1] + 1]).rstrip(",.!")
     lead, rest = words_of(" ".join(before)), fold(" ".join(before + after))
+    only_courtesy = not _POLITE.sub("", fold(" ".join(after))).strip(",.! ")
     if field.is_a_place:
         # In "The Hague" and "Golden Gate park", the plain word belongs to the name.
         fits = before not in (["The"], ["A"]) and adds_nothing(rest, field)
+        fits &= bool(before) or only_courtesy
         fits &= not after or _is_carrier(after[0]) or tokens[named[-1]][-1] in ",.!"
     else:
         # Elsewhere the sentence may itself be the value: a note, a title.
         introduced = lead[-1:] in ([], ["is"], ["s"], ["its"]) or lead[-1] in field.wording.name
-        fits = (
-            introduced
-            and adds_nothing(rest, field)
-            and not _POLITE.sub("", fold("".join(after))).strip(",.! ")
-        )
+        fits = introduced and only_courtesy and adds_nothing(rest, field)
     if not fits or runs_the_other_way(lead, field):
         return None
     return name if _IDENTIFIER.fullmatch(name) or _is_a_term(name.split(), field) else None

@@ -6,7 +6,7 @@ from typing import Any
 from cuegraph.ai import PromptRunner
 from cuegraph.nodes.understanding.answers.candidates import Candidates
 from cuegraph.nodes.understanding.answers.questions import OpenQuestion
-from cuegraph.nodes.understanding.routing.schemas import plain
+from cuegraph.nodes.understanding.routing.schemas import slim
 
 _RULES = "Fill in the form from the customer's reply. Use null for what the reply does not say."
 _EXAMPLES = [
@@ -78,7 +78,7 @@ def _shape(asked: OpenQuestion, name: str) -> dict[str, Any]:
     if field.types == {"array"} and not field.item(0).types & {"object", "array"}:
         return {"type": "array", "items": {"type": "number" if field.item(0).numeric else "string"}}
     if field.types & {"object", "array"}:
-        return plain(asked.properties[name], asked.spec.parameters)
+        return dict(slim(asked.spec).parameters["properties"][name])
     return {"type": "number" if field.numeric else "string"}
 
 

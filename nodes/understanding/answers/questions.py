@@ -6,9 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from cuegraph.ai.calls import ToolSpec
-from cuegraph.nodes.understanding.fields import Field, split_name
+from cuegraph.nodes.understanding.fields import Field, split_name, telling
+from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.text import Words
 from cuegraph.state.questions import Option
+
+_IDLE = vocabulary.CARRIERS | vocabulary.YES | vocabulary.POLITE | vocabulary.CORRECTING
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,18 @@ class OpenQuestion:
     @cached_property
     def purpose(self) -> Words:
         return purpose_of(self.spec)
+
+    def new_words(self, said: Words) -> set[str]:
+        """The words of a reply that tell something, and are not from the request or the question."""
+        fields = (
+            word
+            for one in self.fields.values()
+            for word in (*one.wording.topic, *one.wording.name, *map(str, one.choices))
+        )
+        old = Words(
+            " ".join([self.purpose.text, self.text, *map(str, self.known.values()), *fields])
+        )
+        return {word for word in telling(said.distinct) - _IDLE if not old.relatives(word)}
 
 
 def purpose_of(spec: ToolSpec) -> Words:

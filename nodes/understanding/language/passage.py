@@ -21,9 +21,17 @@ from cuegraph.nodes.understanding.language.numerals import (
     find_numbers,
     with_digits,
 )
-from cuegraph.nodes.understanding.language.text import WORD, Words, any_of, fold, unaccented
+from cuegraph.nodes.understanding.language.text import (
+    WORD,
+    Words,
+    any_of,
+    fold,
+    unaccented,
+    words_of,
+)
 from cuegraph.nodes.understanding.language.times import Clock, find_times
 
+_CLAUSE_END = re.compile(r"[,.;!?](?!\d)")
 _DIGIT = re.compile(r"\d")
 # Dates and times cost more to find than this, and most texts with a number hold neither.
 _MAY_BE_DATED = re.compile(r"(?<!\d)\d\d?(?!\d)")
@@ -104,10 +112,11 @@ class Passage(Words):
         index = defaultdict(list)
         for number in self.numbers:
             items = number.written.split(",")
-            for place, item in enumerate(items if len(items) > 1 else ()):
-                negative = place == 0 and self.digits[number.start] == "-"
-                if item.replace(".", "", 1).isdecimal():
-                    index[-Decimal(item) if negative else Decimal(item)].append(number)
+            if self.digits[number.start] == "-":
+                items[0] = f"-{items[0]}"
+            for item in set(items) if len(items) > 1 else ():
+                if item.count(".") < 2 and "'" not in item:
+                    index[Decimal(item)].append(number)
         return dict(index)
 
     @cached_property
@@ -129,6 +138,10 @@ class Passage(Words):
         return bool(self.fractions or _PARTIAL.search(self.text.lower()))
 
     def around(self, start: int, end: int) -> tuple[list[str], list[str]]:
-        """The few words before and after a span of `digits`."""
-        before = WORD.findall(self.digits[max(0, start - 60) : start])
-        return before[-5:], WORD.findall(self.digits[end : end + 30])[:2]
+        """The few words of its clause before and after a span of `digits`."""
+        after = _CLAUSE_END.split(self.digits[end : end + 30])[0]
+        return words_before(self.digits, start), WORD.findall(after)[:2]
+
+
+def words_before(text: str, at: int) -> list[str]:
+    return words_of(_CLAUSE_END.split(text[max(0, at - 60) : at])[-1])[-5:]

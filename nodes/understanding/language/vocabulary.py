@@ -67,6 +67,7 @@ PLACES = _list("""city town location loc place destination origin address area r
     station airport varos telepules helyszin hova honnan hol 城 址 哪""")
 # How a field's name, and the word before a value, say which end of a journey or period is meant.
 BOUNDS = _list("from to since until after before date min max")
+LINKS = ARTICLES | _list("is be s")
 STARTS = _list("from origin source start starting departure pickup since begin 从")
 ENDS = _list("to destination target end until till arrival dropoff return 到 去")
 
@@ -98,6 +99,7 @@ MINUS = _list("minus negative minusz 负 零下")
 FRACTIONS = _table("0.5: half fél fele felét felet 半; 0.25: a_quarter one_quarter negyedét")
 PARTIAL = _list("""part_of partial partially partly portion some_of a_third one_third two_thirds
     quarters_of részét részben részleges harmadát 部分 分之一""")
+IDENTIFIERS = _list("number id no code szam szama azonosito 号")
 AMOUNTS = _list("amount sum quantity qty osszeg mennyiseg 额")
 # Words that imply a number without being one.
 IMPLIED = _table("""0: from_rest at_rest stationary;
@@ -110,7 +112,7 @@ RATES = _list("times frequency compounded compounding")
 COUNTS = _list("number num n count quantity quantities qty")
 # Where paging starts. Nobody says so, and nobody would want to be asked.
 FIRST_PAGE = {"offset": 0, "skip": 0, "page": 1}
-BEFORE_ONE = _list("this that which no other last next first second third fourth fifth")
+BEFORE_ONE = _list("good new this that which no other last next first second third fourth fifth")
 ONE_OF = _list("a an each every per next last past upcoming")
 DATE_PARTS = _list("year month day hour minute")
 
@@ -195,12 +197,13 @@ HOUR_FRACTIONS = _table("""30: half_past; 15: quarter_past quarter_after; -15: q
 # Replies
 
 YES = _list("""yes y yeah yea yep yup sure ok okay alright all_right correct right true confirm
-    confirmed certainly absolutely definitely of_course go_ahead do_it please_do proceed fine good
+    confirmed certainly absolutely definitely indeed affirmative agreed i_agree exactly sure_thing do_that of_course go_ahead do_it please_do proceed fine good
     great perfect works igen persze rendben oke jo mehet hogyne termeszetesen igaz
     是 是的 对 对的 好 好的 可以 行 确认 确定 没问题 没错 嗯 要 有""")
-NO = _list("""no n nope nah false negative do_not don_t dont not_really nem ne dehogy hamis
+NO = _list("""no n nope nah false negative naw no_way not_at_all do_not don_t dont don_t_do_that don_t_do_it not_really nem ne dehogy hamis
     不 不是 不对 不要 不用 不行 否 不可以 没有""")
 MILD = _list("good fine ok okay alright all_right great")
+WRONG = _list("wrong incorrect right correct true don doesn isn")
 POLITE = _list("""please pls thanks thank_you thank thx kerem kerlek koszonom koszi legyszi
     请 谢谢 吧 啊 呀 了""")
 # What may pad a yes: "yes, that is fine with me".
@@ -221,8 +224,10 @@ OPTION_WORDS = _list("the option number no choice please one a az kerem szamu �
 UNSURE = _list("""don't_know dont_know do_not_know no_idea not_sure unsure dunno unknown nem_tudom
     fogalmam_sincs ismeretlen 不知道 不确定 不清楚 未知""")
 # With one of these, a value in the reply may not be the one that is meant.
-DOUBTS = _list("but except unless or maybe cannot t de vagy kiveve helyett 但 或")
-REJECTING = _list("not instead than nem")
+DOUBTS = _list("except unless or maybe cannot t vagy kiveve helyett 但 或")
+REJECTING = _list("not than before after under nem")
+CORRECTING = _list("actually instead meant mean sorry wrong change rather inkabb hanem bocs 改 错")
+LOCATING = _list("in at near around from to")
 POINTING_BACK = _list(
     "same said earlier before above mentioned told ugyanaz ugyanannyi mondtam 同 刚"
 )
@@ -234,8 +239,12 @@ ABANDON = _list("""never_mind nevermind nvm forget_it forget_that forget_about_i
     算了 取消 不用了 不要了 不必了 当我没说""")
 # These give up whatever follows; the others may begin a request, as in "cancel my order".
 ABANDON_ALWAYS = _list("nevermind nvm never_mind 算了")
-ABANDON_PADDING = _list("then that it now about_it about_that az_egeszet")
-HESITATIONS = _list("oh ah ok okay no actually well sorry um hmm just nem na ja akkor inkabb 那 哦")
+ABANDON_PADDING = _list(
+    "the_request my_request this_request then that it now about_it about_that az_egeszet"
+)
+HESITATIONS = _list(
+    "oh ah ok okay no actually well sorry um hmm just nem na ja mindegy akkor inkabb 那 哦"
+)
 # A reply with one of these is a question, a request, a correction or no answer at all.
 NOT_AN_ANSWER = _list("""actually instead rather but wait sorry oops wrong mean meant change again
     dunno idk unsure unknown maybe perhaps whatever whichever any anything anywhere anyone nothing
@@ -245,6 +254,8 @@ NOT_AN_ANSWER = _list("""actually instead rather but wait sorry oops wrong mean 
     delete cancel stop start open close send call book buy order refund pay play check track update
     create calculate convert translate remind turn go repeat continue speak talk read write try use
     inkabb hanem de bocs bocsanat varj tudom tudja passz mindegy talan barmi barmelyik semmi masik
+    possibly both cant whats yo hiya hola cheers sup excuse pause quit abort halt forget
+    increase decrease raise lower switch activate enable disable report phone dial spell
     szia segits segitseg mit mik ki kik hol hova mikor miert hogyan mennyi hany milyen melyik mutasd
     mondd sorold listazd keresd keress kuldd torold foglalj szeretnek kerek""")
 CHINESE_NOT_AN_ANSWER = _list("""吗 呢 什么 怎 哪 谁 几 多少 为何 如何 不 没 别 请 帮 我 你 您 想 要 是 的 了 吧 查 改 换

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 
 from cuegraph.nodes.understanding.fields import Field
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.numerals import Number, Unit, plain
 from cuegraph.nodes.understanding.language.passage import Passage
 from cuegraph.nodes.understanding.language.text import Words, any_of
-from cuegraph.nodes.understanding.support.evidence import Evidence, Mention, Support
+from cuegraph.nodes.understanding.support.evidence import MAX_MENTIONS, Evidence, Mention, Support
 
 _IMPLYING = re.compile(any_of(vocabulary.IMPLIED))
 _FREQUENT = re.compile(any_of(vocabulary.FREQUENCIES))
@@ -27,7 +28,7 @@ def support_amount(
     mentions = [
         Mention(passage, number.start, number.end)
         for passage in evidence.said
-        for number in _stating(amount, field, passage, listed)
+        for number in islice(_stating(amount, field, passage, listed), MAX_MENTIONS)
     ]
     if mentions:
         return Support(value, mentions)
@@ -52,23 +53,16 @@ def other_units(number: Number, field: Field) -> list[Unit]:
 
 
 def _stating(amount: Decimal, field: Field, passage: Passage, listed: bool) -> Iterator[Number]:
-    same = passage.numbers_by_value.get(amount, ())
-    direct = [
-        number
-        for number in same
-        if _is_of_the_kind(number, field, passage, listed)
-        and (listed or _is_clear(amount, number, field))
-    ]
-    yield from direct
-    if direct:
-        return
+    for number in passage.numbers_by_value.get(amount, ()):
+        clear = listed or _is_clear(amount, number, field)
+        if clear and _is_of_the_kind(number, field, passage, listed):
+            yield number
     if listed or "," in passage.digits:
         yield from (n for n in passage.list_items.get(amount, ()) if listed or not n.readings)
     if field.wording.units:
         yield from (number for number in passage.numbers if _converts(amount, number, field))
-    for scale in field.wording.described.distinct.union(field.wording.name):
-        if len(scale) > 2 and (factor := vocabulary.SCALES.get(scale.rstrip("s"))):
-            yield from passage.numbers_by_value.get(amount * int(factor), ())
+    if scale := field.wording.scale:
+        yield from passage.numbers_by_value.get(amount * scale, ())
 
 
 def _is_of_the_kind(number: Number, field: Field, passage: Passage, listed: bool) -> bool:

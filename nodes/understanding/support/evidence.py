@@ -11,7 +11,12 @@ from cuegraph.nodes.understanding.language.passage import Passage
 from cuegraph.nodes.understanding.language.text import LETTER, fold
 
 _CONTINUED = re.compile(rf"(?:{LETTER}|[\d@]|[.:/-]\d|,\d{{3}}(?!\d)|\.{LETTER})")
+_REST_OF_WORD = re.compile(r"[a-z\d]+")
 _BEGUN = re.compile(rf"(?:{LETTER}|[\d@]|\d[.:/-]|{LETTER}\.)\Z")
+
+
+# A value that was said more often than this has enough mentions for every field.
+MAX_MENTIONS = 16
 
 
 @dataclass(kw_only=True)
@@ -46,7 +51,7 @@ class Evidence:
 
     def was_returned(self, *spellings: str) -> bool:
         """Whether a tool returned one of these. Tools write exactly, so nothing is parsed."""
-        return any(self._holds(fold(spelling)) for spelling in spellings)
+        return bool(self.returned) and any(self._holds(fold(one)) for one in spellings)
 
     def _holds(self, needle: str) -> bool:
         text = self._results
@@ -55,7 +60,8 @@ class Evidence:
             end = at + len(needle)
             if not (_BEGUN.search(text, max(0, at - 2), at) or _CONTINUED.match(text, end)):
                 return True
-            at = text.find(needle, end)
+            rest = _REST_OF_WORD.match(text, end)
+            at = text.find(needle, rest.end() if rest else end)
         return False
 
 
