@@ -1,6 +1,8 @@
 """C. Clarification: what the user has not said is asked for, never guessed."""
 
-from cuegraph import Context, Result
+from typing import Annotated
+
+from cuegraph import Ask, Context, Result
 from cuegraph.demo.b_chain import Genes, Patterns
 from cuegraph.demo.conditions import KnownCondition
 from cuegraph.demo.library import sections_about
@@ -11,7 +13,6 @@ ADVICE = f"{NOTICE} A genetic counselor can assess your own family."
 
 
 @genetics.tool(
-    instruction="Give a parent's status only if the user states it.",
     examples=[
         "Could our baby get Tay-Sachs disease?",
         "What are the odds that I pass albinism on to my kids?",
@@ -22,23 +23,19 @@ async def recurrence_risk(
     condition: KnownCondition,
     genes: Genes,
     patterns: Patterns,
+    mother: Annotated[Status, Ask("Is the mother a carrier?")],
+    father: Annotated[Status, Ask("Is the father a carrier?")],
     ctx: Context,
-    mother: Status | None = None,
-    father: Status | None = None,
 ) -> Result:
     """The chance or risk that a couple's child will have a disease."""
-    if not any(map(is_calculable, patterns)):  # so the parents' status would change nothing
-        known = (await sections_about(condition, ctx)).get("Inheritance", "")
-        lines = [f"I cannot calculate a chance for {condition.name}.", known]
-    elif mother is None:
-        return Result.ask("mother", f"Is the mother a carrier of {condition.name}?")
-    elif father is None:
-        return Result.ask("father", f"Is the father a carrier of {condition.name}?")
-    else:
+    if any(map(is_calculable, patterns)):
         lines = [f"For {condition.name} (mother: {mother}, father: {father}), in each pregnancy:"]
         lines += [explain_risk(pattern, mother, father) for pattern in patterns]
         if len(patterns) > 1:
             lines.append("Which of these applies depends on the form in your family.")
         if len(genes) > 1:
             lines.append("Several genes can cause it. This assumes that only one is involved.")
+    else:
+        known = (await sections_about(condition, ctx)).get("Inheritance", "")
+        lines = [f"I cannot calculate a chance for {condition.name}.", known]
     return Result.answer("\n\n".join([*filter(None, lines), ADVICE]), sources=condition.sources)

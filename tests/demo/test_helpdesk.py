@@ -115,7 +115,8 @@ async def test_a_status_that_the_model_made_up_is_asked_for(helpdesk):
 async def test_a_risk_that_cannot_be_calculated_is_not(helpdesk, condition, explained):
     assistant = await helpdesk([call("recurrence_risk", condition=condition)])
 
-    reply = await assistant.ask(f"Will our child have {condition}?")
+    for message in (f"Will our child have {condition}?", "unknown", "unknown"):
+        reply = await assistant.ask(message, thread="t")
 
     assert reply.text.startswith("I cannot calculate")
     assert explained in reply.text
