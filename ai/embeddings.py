@@ -7,16 +7,18 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from cuegraph.state.bridge import in_thread
-from cuegraph.state.errors import CuegraphError, needs_extra
+from cuegraph.state.errors import ConfigurationError, CuegraphError, needs_extra
 
 if TYPE_CHECKING:
     import numpy as np
     from fastembed import TextEmbedding
     from numpy.typing import NDArray
     from openai import OpenAI
+
+    from cuegraph.ai.options import LlmOptions
 
 Vectors: TypeAlias = "NDArray[np.float32]"
 
@@ -42,6 +44,11 @@ class Embeddings:
     api_key: str | None = field(default=None, repr=False)
     timeout: float = 60.0
 
+    @classmethod
+    def beside(cls, model: str, chat: LlmOptions) -> Self:
+        """A model at the same endpoint as a chat model, so that documents go nowhere else."""
+        return cls(model, chat.base_url, chat.api_key.get_secret_value() if chat.api_key else None)
+
     @property
     def id(self) -> str:
         """Names the vector space: vectors under different ids must never be compared."""
@@ -64,8 +71,17 @@ class Embeddings:
     def _encode_remotely(self, texts: list[str]) -> list[Any]:
         import openai
 
-        key = self.api_key or os.environ.get("OPENAI_API_KEY") or "none"
-        client = _client(self.base_url or os.environ.get("OPENAI_BASE_URL"), key, self.timeout)
+        url = (
+            self.base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
+        )
+        key = (self.api_key or os.environ.get("OPENAI_API_KEY", "")).strip()
+        if not url and not key:
+            raise ConfigurationError(
+                f"The embedding model {self.model!r} needs an endpoint. Set OPENAI_API_KEY or "
+                'OPENAI_BASE_URL, or use embeddings="local".'
+            )
+        key = key or "no-key"  # the client insists on one
+        client = _client(url, key, self.timeout)
         problem = f"The embedding model {self.model!r} at {client.base_url.host}"
         try:
             reply = client.embeddings.create(model=self.model, input=texts, encoding_format="float")
@@ -73,7 +89,7 @@ class Embeddings:
             detail = error.message.replace(key, "***")[:300]
             raise EmbeddingError(f"{problem} refused the request: {detail}") from None
         except openai.OpenAIError as error:
-            raise EmbeddingError(f"{problem} cannot be reached: {error}") from None
+            raise EmbeddingError(f"{problem} cannot be reached: {type(error).__name__}.") from None
         rows = getattr(reply, "data", None) or []
         if len(rows) != len(texts):
             raise EmbeddingError(f"{problem} gave {len(rows)} vectors for {len(texts)} texts.")

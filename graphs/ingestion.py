@@ -95,6 +95,7 @@ async def ingest(
         graph = build_spark_graph(spark, Pipeline(plugins, knowledge, ai))
     else:
         graph = build_ingestion_graph(plugins, knowledge=knowledge, ai=ai)
+    graph.checkpointer = False  # inside a host's graph, it would inherit that one's
     events: Any = graph.astream(request, stream_mode=["custom", "values"])
     output: dict[str, Any] = {}
     async with aclosing(events):

@@ -13,8 +13,9 @@ from cuegraph.knowledge.vocabulary import Vocabulary
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _TASK = """\
 List the entities that a text names. Copy each name exactly, once, without the words around it.
-For the type Bird, the text "Nesting of the great crested grebe (GCG) in Dutch lakes. Unlike coots, \
-the GCG avoids open water." gives {"entities":{"Bird":["great crested grebe","GCG","coots"]}}.
+For the type Bird, the text "Nesting of the great crested grebe (GCG) in Dutch lakes. \
+Unlike coots, the GCG avoids open water." gives \
+{"entities":{"Bird":["great crested grebe","GCG","coots"]}}.
 
 Now the types are:"""
 _MOST_ITEMS = 32  # in one list, for one short page; a small model would repeat itself for ever

@@ -1,8 +1,9 @@
 """The ingestion graph's state, its progress events and its report."""
 
 from dataclasses import dataclass, field
-from operator import add
-from typing import Annotated, Any, Literal, NotRequired, Self, TypedDict
+from typing import Any, Literal, NotRequired, Self
+
+from typing_extensions import TypedDict
 
 
 class IngestionInput(TypedDict):
@@ -19,15 +20,15 @@ class IngestionInput(TypedDict):
 class IngestionOutput(TypedDict):
     """`IngestReport` as JSON. Problems are (source, reason)."""
 
-    added: Annotated[list[str], add]
-    updated: Annotated[list[str], add]
+    added: list[str]
+    updated: list[str]
     unchanged: list[str]
     skipped: list[str]
     missing: list[str]
     removed: list[str]
-    failed: Annotated[list[tuple[str, str]], add]
+    failed: list[tuple[str, str]]
     discarded: list[tuple[str, str]]
-    pages: Annotated[int, add]
+    pages: int
     embedded: int
     extracted: int
     hooks: list[str]

@@ -50,7 +50,7 @@ async def extract(pipeline: Pipeline, state: IngestionState) -> dict[str, Any]:
         await reading.read_all(pipeline.runner(), iter(wave))
     return {
         "extracted": reading.finished,
-        "failed": sorted(reading.failed),
+        "failed": [*state["failed"], *sorted(reading.failed)],
         "discarded": sorted(reading.discarded),
     }
 

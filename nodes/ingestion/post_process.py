@@ -15,7 +15,7 @@ _log = logging.getLogger("cuegraph.ingestion")
 
 
 async def post_process(pipeline: Pipeline, state: IngestionState) -> dict[str, Any]:
-    ran, failed = [], []
+    ran, failed = [], list(state["failed"])
     for hook in pipeline.hooks(state):
         unseen = await _unseen(pipeline, state, hook)
         for start in range(0, len(unseen), _DOCUMENTS_PER_BATCH):

@@ -18,7 +18,8 @@ _SECONDS = 0.5
 async def read(state: IngestionState) -> dict[str, Any]:
     start = state["position"]
     wave, failed = await in_thread(_read_wave, state["queue"][start : start + _FILES])
-    return {"wave": wave, "failed": failed, "position": start + len(wave) + len(failed)}
+    position = start + len(wave) + len(failed)
+    return {"wave": wave, "failed": [*state["failed"], *failed], "position": position}
 
 
 def _read_wave(queue: Sequence[tuple[str, bool]]) -> tuple[list[FileText], list[tuple[str, str]]]:

@@ -40,6 +40,12 @@ async def scan(pipeline: Pipeline, state: IngestionInput) -> dict[str, Any]:
         "system": system,
         "queue": [(source, source in stored) for source in sources if source not in unchanged],
         "position": 0,
+        # A checkpointed thread must not carry these into its next run.
+        "added": [],
+        "updated": [],
+        "failed": [],
+        "pages": 0,
+        "prune": False,
         "unchanged": sorted(unchanged),
         "skipped": skipped,
         "missing": [] if prune else gone,

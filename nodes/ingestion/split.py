@@ -20,9 +20,9 @@ async def split(pipeline: Pipeline, state: IngestionState) -> dict[str, Any]:
     pages = await pipeline.knowledge.worker.run(write) if wave else 0
     announce(Progress("read", state["position"], len(state["queue"])))
     return {
-        "added": [file["source"] for file in wave if not file["known"]],
-        "updated": [file["source"] for file in wave if file["known"]],
-        "pages": pages,
+        "added": state["added"] + [file["source"] for file in wave if not file["known"]],
+        "updated": state["updated"] + [file["source"] for file in wave if file["known"]],
+        "pages": state["pages"] + pages,
         "wave": [],
     }
 

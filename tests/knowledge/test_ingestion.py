@@ -6,12 +6,15 @@ import subprocess
 import sys
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import StateGraph
 
 from cuegraph.ai import Ai, ModelAuthenticationError, ModelTimeoutError
 from cuegraph.graphs.ingestion import build_ingestion_graph, ingest
 from cuegraph.knowledge import Concept
 from cuegraph.state.errors import InvalidInputError
 from cuegraph.state.sources import Source
+from cuegraph.testing import ScriptedModel
 from cuegraph.tools import Plugin
 from support.corpus import DOCUMENTS, PAGES, extract, snapshot, team_plugin, write
 from support.openai_server import HANG, Failure, OpenAiServer, Reply
@@ -208,14 +211,13 @@ async def test_a_bad_reply_fails_its_page_and_a_bad_key_ends_the_run(run, server
     assert (report.extracted, (await run(folder, domain)).extracted) == (PAGES - 1, 1)
 
 
-async def test_a_hung_server_ends_the_run(memory, server, folder):
+async def test_one_timeout_fails_its_page_and_several_end_the_run(memory, folder):
     write(folder)
-    server.respond = lambda request: HANG
-    async with Ai(server.options(timeout=0.05, max_retries=0)) as ai:
-        options = {"plugins": [team_plugin("d")], "knowledge": memory, "ai": ai}
-        assert len((await ingest(folder / "notes.txt", **options)).failed) == 1
-        with pytest.raises(ModelTimeoutError):
-            await ingest(folder, **options)
+    ai = Ai(ScriptedModel(*[ModelTimeoutError("Too slow.")] * 20))
+    options = {"plugins": [team_plugin("d")], "knowledge": memory, "ai": ai}
+    assert len((await ingest(folder / "notes.txt", **options)).failed) == 1
+    with pytest.raises(ModelTimeoutError):
+        await ingest(folder, **options)
 
 
 async def test_cancelling_closes_requests_and_keeps_finished_pages(run, server, folder, domain):
@@ -288,3 +290,21 @@ async def test_a_wrong_path_or_an_unclear_domain_is_refused(memory, folder):
     with pytest.raises(InvalidInputError, match="Give a domain"):
         await ingest(folder, knowledge=memory, plugins=[team_plugin("a"), team_plugin("b")])
     assert await memory.domains() == []
+
+
+async def test_a_hosts_checkpoints_hold_no_documents_and_no_earlier_run(memory, folder):
+    async def node(state):
+        return {"added": (await ingest(folder, knowledge=memory)).added}
+
+    first, *_ = write(folder)
+    saver, thread = InMemorySaver(), {"configurable": {"thread_id": "t"}}
+    host = StateGraph(dict).add_node(node).set_entry_point("node").compile(saver)
+    assert len((await host.ainvoke({}, thread))["added"]) == 4
+    assert set(saver.storage["t"]) == {""}
+
+    graph = build_ingestion_graph([], knowledge=memory).copy({"checkpointer": InMemorySaver()})
+    write(folder, {"new.md": "New."})
+    await graph.ainvoke({"paths": [str(folder)], "prune": True}, thread)
+    first.unlink()
+    output = await graph.ainvoke({"paths": [str(folder)]}, thread)
+    assert (output["added"], output["missing"]) == ([], [str(first)])

@@ -139,3 +139,11 @@ async def test_real_articles_answer_or_decline(memory):
     hits = await memory.search("default", "How common is Marfan syndrome?", 3, relevant_only=True)
     assert any("1 in 5,000" in hit.text for hit in hits)
     assert await memory.search("default", "Who won the World Cup?", relevant_only=True) == []
+
+
+async def test_text_goes_to_no_endpoint_that_nobody_configured():
+    with OpenAiServer() as server:
+        assert (await Embeddings.beside("small", server.options()).embed(["a"])).shape == (1, 64)
+        assert server.embedding_requests[0].headers["authorization"] == f"Bearer {server.key}"
+    with pytest.raises(ConfigurationError, match="needs an endpoint"):
+        await Embeddings("small").embed([" "])
