@@ -11,7 +11,7 @@ from langgraph.graph.state import CompiledStateGraph
 G = TypeVar("G", bound=CompiledStateGraph[Any, Any, Any, Any])
 
 ROW, HEIGHT, GAP, MARGIN, CHAR = 38, 28, 46, 28, 7.3
-LINE = 'fill="none" stroke="#8a9694" stroke-width="1.3"'
+LINE = 'fill="none" stroke="#8a9694" shape-rendering="crispEdges"'
 COLOURS = {  # fill, outline and text
     "end": ("#1c2222", "#1c2222", "#ffffff"),
     "step": ("#ffffff", "#8a9694", "#1c2222"),
@@ -54,7 +54,7 @@ class _Box:
 
 
 def draw(graph: CompiledStateGraph[Any, Any, Any, Any]) -> str:
-    """A tree from left to right, with the other edges led around it. Conditional ones are dashed."""
+    """A tree from left to right, with other edges led around it. Conditional ones are dashed."""
     shape = graph.get_graph()
     edges = {(edge.source, edge.target): edge.conditional for edge in shape.edges}
     boxes = _lay_out(list(shape.nodes), list(edges))

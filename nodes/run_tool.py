@@ -9,10 +9,10 @@ from cuegraph.nodes.execution.preparation import prepare
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession
 from cuegraph.nodes.execution.writing import find_record, recorded_outcome, run_write
 from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.work.jobs import ToolJob
+from cuegraph.nodes.work.jobs import FAILURES, ToolJob
 from cuegraph.state.chat import Outcome, Update
 from cuegraph.state.errors import TurnCancelledError
-from cuegraph.state.tracing import add_content, span
+from cuegraph.state.tracing import add_content, mark_failed, span
 from cuegraph.tools.documents import SEARCH_DOCUMENTS
 
 
@@ -35,6 +35,8 @@ async def run_tool(job: ToolJob, turn: LiveTurn) -> Update:
         add_content(traced, "gen_ai.tool.call.arguments", job["arguments"])
         add_content(traced, "gen_ai.tool.call.result", outcome and outcome.get("value"))
         traced.set_attribute("cuegraph.outcome", outcome["status"] if outcome else "split")
+        if outcome and outcome["status"] in FAILURES:
+            mark_failed(traced, outcome["status"])
     if outcome:
         update["outcomes"][job["key"]] = {**outcome, "rests_on": sorted(session.prior.read)}
         _record(session, outcome)

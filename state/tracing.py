@@ -23,9 +23,13 @@ def span(name: str, attributes: Mapping[str, AttributeValue]) -> Iterator[trace.
         try:
             yield current
         except Exception as error:
-            current.set_attribute("error.type", type(error).__name__)
-            current.set_status(trace.StatusCode.ERROR)
+            mark_failed(current, type(error).__name__)
             raise
+
+
+def mark_failed(current: trace.Span, kind: str) -> None:
+    current.set_attribute("error.type", kind)
+    current.set_status(trace.StatusCode.ERROR)
 
 
 def add_content(current: trace.Span, name: str, value: Any) -> None:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 import cuegraph
+from support.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,3 +33,17 @@ async def make_assistant():
     yield make
     for assistant in made:
         await assistant.aclose()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def storage(request, tmp_path):
+    """The options that put an assistant's conversations where other processes can share them."""
+    if request.param == "postgres":
+        return {"database": request.getfixturevalue("postgres").new_database()}
+    return {"data": tmp_path / "data"}

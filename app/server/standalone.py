@@ -1,12 +1,12 @@
 """The server that `cuegraph serve` runs."""
 
+import asyncio
 import os
 import signal
 import socket
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from http import HTTPStatus
-from importlib.metadata import version
 from types import FrameType
 
 import uvicorn
@@ -39,7 +39,7 @@ def create_app(
     """
     app = FastAPI(
         title="cuegraph",
-        version=version("cuegraph"),
+        version="1",  # of the API
         docs_url=None,  # these two pages load their scripts from another site
         redoc_url=None,
         exception_handlers={HTTPException: _explain},
@@ -68,7 +68,7 @@ async def serve(
     max_turns: int = MAX_TURNS,
     on_ready: Callable[[str], object] | None = None,
 ) -> None:
-    """Serve until SIGINT or SIGTERM. `on_ready` gets the URL once it takes connections."""
+    """Serve until SIGINT, SIGTERM or cancellation. `on_ready` gets the URL once it listens."""
     app = create_app(
         assistant,
         api_keys=api_keys,
@@ -102,6 +102,13 @@ class _Server(uvicorn.Server):
         if sockets and self._on_ready:
             host, port = sockets[0].getsockname()[:2]
             self._on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+
+    async def main_loop(self) -> None:
+        try:
+            await super().main_loop()
+        except asyncio.CancelledError:  # Uvicorn would leave its connections open
+            await self.shutdown()
+            raise
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Uvicorn would raise the signal again, before the caller has closed the assistant."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from cuegraph.state.bridge import to_its_end
-from cuegraph.state.errors import StorageError, ThreadAccessError
+from cuegraph.state.errors import StorageError, ThreadAccessError, TurnCancelledError
 from cuegraph.threads.database import Database, Sql
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ class Ticket(Generic[T]):
     number: int = 0
     loaded: T | None = None
     returned: bool = False
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
     done: Future[None] = field(default_factory=Future)
 
     def assert_held(self, sql: Sql) -> None:
@@ -45,7 +46,9 @@ class TurnQueue:
         self._database = database
         self._tickets: dict[int, Ticket[Any]] = {}
         self._last: dict[str, Ticket[Any]] = {}
+        self._arriving: dict[str, Future[None]] = {}
         self._unreturned: set[int] = set()  # the database was away when their turns ended
+        self._closing = False
         self._lock = threading.Lock()  # sync callers bring a second event loop
         self._watchers: dict[asyncio.AbstractEventLoop, asyncio.Task[None]] = {}
 
@@ -74,8 +77,10 @@ class TurnQueue:
                 raise StorageError("This turn lost its place on the thread, so it did not run.")
 
         try:
-            await to_its_end(self._database.transact(claim))
+            await to_its_end(self._in_order_of_arrival(thread, claim))
             while ticket.loaded is None:
+                if self._closing:
+                    raise TurnCancelledError("The assistant was closed before this turn began.")
                 if ahead and not ahead.done.done():
                     await asyncio.shield(asyncio.wrap_future(ahead.done))
                 else:
@@ -108,15 +113,36 @@ class TurnQueue:
                     await asyncio.sleep(POLL_SECONDS)
         return True
 
+    def waits_on(self, thread: str | None, loop: asyncio.AbstractEventLoop | None) -> bool:
+        """Whether the thread has a turn that can only go on while this loop runs."""
+        return any(it.thread == thread and it.loop is loop for it in list(self._tickets.values()))
+
     async def aclose(self) -> None:
         """Stop this process's running turns, and wait for them to be stored."""
+        self._closing = True
         while tickets := list(self._tickets.values()):
             for ticket in tickets:
                 ticket.on_cancel()
             await asyncio.wait([asyncio.wrap_future(ticket.done) for ticket in tickets])
+        self._closing = False
         if watcher := self._watchers.get(asyncio.get_running_loop()):
             watcher.cancel()
             await asyncio.wait([watcher])
+
+    async def _in_order_of_arrival(self, thread: str, claim: Callable[[Sql], None]) -> None:
+        """A database with several workers would let a thread's messages overtake each other."""
+        mine: Future[None] = Future()
+        with self._lock:
+            before, self._arriving[thread] = self._arriving.get(thread), mine
+        try:
+            if before:
+                await asyncio.shield(asyncio.wrap_future(before))
+            await self._database.transact(claim)
+        finally:
+            with self._lock:
+                if self._arriving.get(thread) is mine:
+                    del self._arriving[thread]
+            mine.set_result(None)
 
     def _first(self, sql: Sql, thread: str) -> int | None:
         """The ticket whose turn it is, once those that nobody holds any more are cleared away."""

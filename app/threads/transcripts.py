@@ -46,7 +46,8 @@ class Transcript:
             text = text.encode(errors="replace").decode()
             if role == "user":
                 pairs.append((_MARK.sub("", text), []))
-            elif role == "assistant" and pairs and text.strip():
+            elif role == "assistant" and text.strip():
+                pairs = pairs or [("", [])]
                 pairs[-1][1].append(text)
         if not pairs or pairs[-1][1]:
             raise InvalidInputError("The last message must be the user's.")

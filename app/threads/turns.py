@@ -19,7 +19,7 @@ from cuegraph.state.budget import Usage
 from cuegraph.state.chat import Exchange
 from cuegraph.state.events import TurnStarted
 from cuegraph.state.reply import Reply
-from cuegraph.state.tracing import add_content, span
+from cuegraph.state.tracing import add_content, mark_failed, span
 from cuegraph.threads.checkpoints import TurnCheckpointer
 from cuegraph.threads.records import Turn
 from cuegraph.threads.store import Checkpoint, HeldThread, ThreadStore
@@ -55,6 +55,8 @@ class TurnRunner:
                 turn.listener(TurnStarted(message.thread))
                 reply = await self._if_resent(held) or await self._converse(held)
             traced.set_attribute("cuegraph.status", reply.status)
+            if reply.status == "failed":
+                mark_failed(traced, reply.status)
             add_content(traced, "gen_ai.input.messages", _traced("user", message.text))
             add_content(traced, "gen_ai.output.messages", _traced("assistant", reply.text))
         return reply
@@ -84,9 +86,9 @@ class TurnRunner:
             await self._ended
         except asyncio.CancelledError:
             self._turn.budget.cancel()
-            await to_its_end(self._finish(work, held))
+            await to_its_end(self._finish(work, held, heard=False))
             raise
-        return await to_its_end(self._finish(work, held))
+        return await to_its_end(self._finish(work, held, heard=True))
 
     async def _run_graph(self, held: HeldThread) -> Checkpoint | None:
         var_child_runnable_config.set(None)  # called inside another graph, it is still no subgraph
@@ -101,13 +103,18 @@ class TurnRunner:
             )
         return slot.latest if self._turn.question else None
 
-    async def _finish(self, work: asyncio.Task[Checkpoint | None], held: HeldThread) -> Reply:
+    async def _finish(
+        self, work: asyncio.Task[Checkpoint | None], held: HeldThread, *, heard: bool
+    ) -> Reply:
         turn, message = self._turn, self._message
         if turn.budget.cancelled and not (work.done() and _succeeded(work)):
             checkpoint = None
             await self._wind_up(work)
         else:
             checkpoint = work.result()
+        if not heard:  # the caller has left, so the next turn tells of these, as after a crash
+            for write in held.writes.values():
+                write.told = write.key in held.told_earlier
         reply = self._reply()
         memory = Exchange(
             said=message.text,

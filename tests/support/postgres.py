@@ -1,12 +1,4 @@
-"""A real PostgreSQL on loopback, in a temporary folder.
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
-
-Assistant(database=postgres.new_database())
-"""
+"""A real PostgreSQL on loopback, in a temporary folder."""
 
 import os
 import shutil
@@ -47,15 +39,15 @@ class Postgres:
         self.stop()
         shutil.rmtree(self._home)
 
-    def url(self, database="postgres"):
-        return f"postgresql://cuegraph:{self.password}@127.0.0.1:{self.port}/{database}"
+    def url(self):
+        return f"postgresql://cuegraph:{self.password}@127.0.0.1:{self.port}/postgres"
 
     def new_database(self):
-        """The URL of an empty database."""
+        """The URL of an empty schema, which is far quicker to make than a whole database."""
         name = f"test_{next(self._numbers)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self.url()}?options=-csearch_path%3D{name}"
 
     def start(self):
         options = f"-D data -h 127.0.0.1 -p {self.port} -F -c unix_socket_directories="
