@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuegraph.ai.document_text import read_document
+from cuegraph.knowledge.tables import tidy_tables
 from cuegraph.state.bridge import wait
 from cuegraph.state.errors import InvalidInputError
 
@@ -62,7 +63,8 @@ def read_parts(source: str, data: bytes) -> list[tuple[int | None, str]]:
     if source.lower().endswith(_PLAIN):
         parts: list[tuple[int | None, str]] = [(None, _decode(data))]
     else:
-        parts = _tidy(source.lower(), wait(read_document(data, Path(source).name)))
+        read = _tidy(source.lower(), wait(read_document(data, Path(source).name)))
+        parts = [(number, tidy_tables(text)) for number, text in read]
     parts = [(number, "\n".join(text.splitlines()).strip()) for number, text in parts]
     if not any(text for _, text in parts):
         raise InvalidInputError("It holds no text.")

@@ -10,7 +10,7 @@ PAGE_CHARS = 800
 _HEADING_CHARS = 160
 
 _FENCE_OR_HEADING = re.compile(r"^ {0,3}(?:(`{3,}|~{3,}).*|(#{1,6})[ \t]+(\S.*))$", re.MULTILINE)
-_TABLE_HEADER = re.compile(r"\|.*\n\|[ :|-]*-[ :|-]*\n")
+_TABLE_HEADER = re.compile(r"\|.*\n\|[ :|]*-[ :|-]*\n")
 _BREAKS = [
     re.compile(pattern)
     for pattern in (

@@ -24,6 +24,7 @@ SAVED_AS = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "semicolons": lambda text: text.replace(",", ";").encode(),
+    "blank-lines": lambda text: f"{text}\n\n".encode(),
     "tabs": lambda text: text.replace(",", "\t").encode(),
 }
 
@@ -48,6 +49,15 @@ async def test_a_file_reads_the_same_however_it_was_saved(memory, folder, form, 
         read.append([(page.passage, page.document.text) for page in pages])
     assert read[0] == read[1]
     assert "Győr" in read[0][0][0]
+
+
+async def test_a_title_and_gaps_do_not_displace_a_tables_header(memory, folder):
+    rows = "".join(f"Town {n}, {n},\n,,\n" for n in range(99))
+    write(folder, {"towns.csv": f"Yearly report,,\n,,\ntown, size,\n{rows}"})
+    await ingest(folder, knowledge=memory)
+    [hit] = await memory.search("default", "98")
+    assert hit.text.startswith("towns\n| town | size |\n| --- | --- |\n| Town")
+    assert await memory.search("default", "yearly report")
 
 
 async def test_a_hit_in_a_pdf_names_its_page(memory, folder):
