@@ -86,7 +86,8 @@ def parse_value(
 
 def _scalar(said: Passage, field: Field) -> Parsed | Ambiguous | None:
     if "boolean" in field.types and (answer := yes_or_no(said)) is not None:
-        return Parsed(answer)
+        # To "Do you mind ...?", people say yes and no with either meaning.
+        return None if "you mind" in field.wording.described.folded else Parsed(answer)
     if field.format == "duration":
         lengths = durations(said)
         rest = blank(said.digits, ((number.start, number.end) for number in said.numbers))

@@ -12,13 +12,14 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
 from cuegraph.ai import PromptRunner, ToolCall, ToolSpec, ToolsUnsupportedError
 from cuegraph.nodes.understanding.answers.candidates import find_candidates
+from cuegraph.nodes.understanding.answers.checking import checked_answer
 from cuegraph.nodes.understanding.answers.prompted import fill_in, values_in
 from cuegraph.nodes.understanding.answers.questions import OpenQuestion, purpose_of
-from cuegraph.nodes.understanding.check import Evidence, check_arguments
+from cuegraph.nodes.understanding.check import Evidence
 from cuegraph.nodes.understanding.fields import telling
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.passage import Passage
-from cuegraph.nodes.understanding.language.text import Words, any_of
+from cuegraph.nodes.understanding.language.text import any_of
 from cuegraph.nodes.understanding.routing import Router
 from cuegraph.nodes.understanding.routing.schemas import slim
 from cuegraph.nodes.understanding.support.choices import is_a_switch, naming
@@ -35,8 +36,8 @@ _RULES = (
     "units. For a different request, call its tools. Never guess. Today is {today:%a %Y-%m-%d}."
 )
 _ASKING = re.compile(rf"^\W*{any_of(vocabulary.QUESTION_WORDS)}(?! about\b)|[吗呢]|什么|怎么")
+_HEDGES = vocabulary.DOUBTS | vocabulary.NEGATIONS | vocabulary.CONTRASTS | vocabulary.CORRECTING
 _REFUSING = re.compile(rf"\W*{any_of(vocabulary.NO)}\s*[,.!]")
-_UNSURE = re.compile(any_of(vocabulary.UNSURE))
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ async def read_reply(
         calls = await _by_prompt(runner, evidence.latest, asked)
 
     own = next((call for call in calls if call.name == asked.spec.name), None)
-    values, unclear = _checked(own.arguments if own else {}, asked, evidence)
+    values, unclear = checked_answer(own.arguments if own else {}, asked, evidence)
     other = [call for call in calls if call is not own and call.name not in _VERDICTS]
     if values or unclear:
         return Reading(values, other, unclear=unclear)
@@ -147,7 +148,7 @@ def _verdict(said: Passage, asked: OpenQuestion, *, model_agrees: bool) -> bool 
     shown = Passage(f"{asked.known} {asked.text}", said.today, said.locale)
     changes = (
         not said.numbers_by_value.keys() <= shown.numbers_by_value.keys()
-        or not said.distinct.isdisjoint(vocabulary.DOUBTS | vocabulary.NEGATIONS)
+        or not said.distinct.isdisjoint(_HEDGES)
         or said.asks_for_a_part
         or said.calendar_dates
         or _names_another_choice(said, asked)
@@ -161,50 +162,3 @@ def _names_another_choice(said: Passage, asked: OpenQuestion) -> bool:
         for name, one in asked.fields.items()
         for choice in one.choices
     )
-
-
-def _checked(
-    arguments: dict[str, Any], asked: OpenQuestion, evidence: Evidence
-) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The supported values that are new, and the fields that are left in doubt."""
-    known = {name: value for name, value in asked.known.items() if name != asked.field}
-    new = {
-        name: value
-        for name, value in arguments.items()
-        if name in asked.fields and value is not None and not _same(value, known.get(name))
-    }
-    if asked.field in new and asked.options:
-        labels = (one.label for one in asked.options if _same(new[asked.field], one.value))
-        new[asked.field] = next(labels, new[asked.field])
-    if asked.field in new and _shrugs(evidence.latest, new[asked.field]):
-        del new[asked.field]
-
-    def check(required: Sequence[str]) -> Any:
-        schema = asked.spec.parameters | {"properties": asked.properties, "required": required}
-        return check_arguments(schema, new, evidence, purpose=asked.purpose.text)
-
-    # The question bears on its own choice; any other needs the reply to bear on it.
-    supported = check(
-        [name for name in asked.fields if name != asked.field or not _is_a_choice(asked)]
-    )
-    values = {k: v for k, v in supported.values.items() if not _same(v, known.get(k))}
-    if asked.options and asked.field in values:
-        label = values[asked.field]
-        values[asked.field] = next(one.value for one in asked.options if one.label == label)
-    rejected = [name for name in new if name not in supported.values and name != asked.field]
-    doubted = set(check([]).unclear) if rejected else set()
-    return values, tuple(name for name in rejected if name in known or name in doubted)
-
-
-def _is_a_choice(asked: OpenQuestion) -> bool:
-    own = asked.fields.get(asked.field or "")
-    return own is not None and (own.closed or own.types == {"boolean"})
-
-
-def _same(value: Any, other: Any) -> bool:
-    return other is not None and (value == other or str(value).casefold() == str(other).casefold())
-
-
-def _shrugs(said: Passage, value: Any) -> bool:
-    """ "I don't know" is no answer, unless the choice made of it says just that."""
-    return bool(_UNSURE.search(said.folded)) and not _UNSURE.search(Words(str(value)).folded)

@@ -184,6 +184,27 @@ async def test_code_settles_nothing_that_the_reply_casts_doubt_on(reply):
     assert (await read_on_a_small_model(reply, ORIGIN, {"origin": None})).values == {}
 
 
+async def test_a_choice_is_not_guessed_from_a_reply_about_something_else():
+    guess = [call("refund", number=1043, method="card")]
+    assert await read("Actually order 1043", METHOD, guess) == Reading({"number": 1043})
+    assert await read_on_a_small_model("Actually order 1043", METHOD) == Reading({"number": 1043})
+    assert await read_on_a_small_model("Store credit would do", METHOD) == Reading()
+
+
+@pytest.mark.parametrize(
+    ("reply", "parents"),
+    [
+        ("She is a carrier", ["mother"]),
+        ("The father is a carrier", ["father"]),
+        ("We are both carriers", ["mother", "father"]),
+    ],
+)
+async def test_a_status_goes_to_the_parent_that_is_meant(reply, parents):
+    status = {"enum": ["carrier", "affected", "not a carrier"]}
+    asked = OpenQuestion(spec("risk", "", mother=status, father=status), "mother", "Status?", {})
+    assert (await read_on_a_small_model(reply, asked)).values == dict.fromkeys(parents, "carrier")
+
+
 async def test_a_correction_is_not_taken_for_the_answer():
     partial = spec("refund", "Refund an order.", number=WHOLE, items=WHOLE)
     asked = OpenQuestion(partial, "items", "How many items?", {"number": 1042})

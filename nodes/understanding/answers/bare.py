@@ -52,8 +52,14 @@ def yes_or_no(said: Passage) -> bool | None:
     return False if found and found <= vocabulary.NO and not rest else None
 
 
+def says_yes_or_no(said: Passage) -> bool:
+    """Whether there is a yes or a no anywhere in the reply."""
+    found = set(_ANSWER.findall(said.folded)) - vocabulary.POLITE
+    return bool(found) or not said.distinct.isdisjoint(vocabulary.NEGATIONS)
+
+
 def adds_nothing(rest: str, field: Field) -> bool:
-    """Whether what surrounds a value is only courtesy, a carrier phrase or the field's own words."""
+    """Whether the words around a value are only courtesy, a carrier or the field's own."""
     if re.search(r"[?<>=+*/%~]", rest):
         return False
     words = set(WORD.findall(_POLITE.sub(" ", rest))) - _HARMLESS

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from cuegraph.nodes.understanding.answers.bare import runs_the_other_way
+from cuegraph.nodes.understanding.answers.bare import runs_the_other_way, says_yes_or_no
 from cuegraph.nodes.understanding.answers.finds import Find, finds_by_kind
 from cuegraph.nodes.understanding.answers.questions import OpenQuestion
 from cuegraph.nodes.understanding.fields import Field, telling
@@ -40,8 +40,10 @@ def find_candidates(said: Passage, asked: OpenQuestion) -> Candidates:
         untouched = name not in found.settled and name not in found.open
         named = _kind(one) == "other" and said.touches(placing.own_words(one))
         unread = name == asked.field and not found.settled and not finds.get(_kind(one))
-        if untouched and (named or unread):
-            found.open[name] = None
+        if untouched and (named or unread) and _kind(one) != "choice":
+            # A small model would cut a note or a reason down to a word.
+            prose = name == asked.field and not vocabulary.PROSE.isdisjoint(one.wording.name)
+            found.open[name] = [said.text] if prose else None
     if any(word.lower() in vocabulary.DOUBTS for word in said.cased if not word.isupper()):
         return Candidates({}, {name: [value] for name, value in found.settled.items()} | found.open)
     return found
@@ -73,14 +75,17 @@ class _Placing:
         return {word for word in words if not self.asked.purpose.relatives(word)} or words
 
     def choose(self, one: Field) -> None:
-        choices = one.choices or [True, False]
-        shares = [
-            0 if is_a_switch(choice) else naming(choice, one, self.said) for choice in choices
-        ]
-        negated = not self.said.distinct.isdisjoint(vocabulary.NEGATIONS)
-        if shares.count(1) == 1 and not negated:
+        """A small model guesses at a choice that the reply does not name, so it gets none."""
+        said, choices = self.said, one.choices or [True, False]
+        if all(map(is_a_switch, choices)):
+            answers = one.name == self.asked.field and says_yes_or_no(said)
+            if answers or said.touches(self.own_words(one)):
+                self.found.open[one.name] = choices
+            return
+        shares = [naming(choice, one, said) for choice in choices]
+        if shares.count(1) == 1 and said.distinct.isdisjoint(vocabulary.NEGATIONS):
             self.found.settled[one.name] = choices[shares.index(1)]
-        elif one.name == self.asked.field or any(shares) or self.said.touches(self.own_words(one)):
+        elif any(shares):
             self.found.open[one.name] = choices
 
     def assign(self, finds: list[Find], fields: list[Field]) -> None:

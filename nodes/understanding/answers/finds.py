@@ -19,7 +19,8 @@ _CAPITALISED = r"[A-ZÁÉÍÓÖŐÚÜŰ][\w'’&-]*(?:(?<=\b[A-Z][a-z])\.(?= [A-
 _RUN = rf"{_CAPITALISED}(?: (?:(?:of|de|del|la|&|\d+[a-z]{{2}}) )?{_CAPITALISED}| #\d+)*"
 _NAME = re.compile(rf"(?<![\w:'’])(?:\d+ (?:\d+[a-z]{{2}} )?)?{_RUN}(?:, {_RUN})?")
 ORDINARY = vocabulary.FUNCTION_WORDS | vocabulary.CARRIERS | vocabulary.NOT_AN_ANSWER
-ORDINARY |= vocabulary.POLITE | vocabulary.YES | vocabulary.NO | vocabulary.NAMED_DAYS.keys()
+ORDINARY |= vocabulary.POLITE | vocabulary.YES | vocabulary.NO | vocabulary.NEGATIONS
+ORDINARY |= vocabulary.NAMED_DAYS.keys()
 
 
 @dataclass(frozen=True)

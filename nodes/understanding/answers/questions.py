@@ -45,7 +45,7 @@ class OpenQuestion:
         return purpose_of(self.spec)
 
     def new_words(self, said: Words) -> set[str]:
-        """The words of a reply that tell something, and are not from the request or the question."""
+        """The words of a reply that tell something and are not from the request."""
         fields = (
             word
             for one in self.fields.values()

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
-from os.path import commonprefix
 
 from cuegraph.nodes.understanding.language import vocabulary
 
@@ -58,9 +57,10 @@ def related(one: str, other: str) -> bool:
     """Whether two words seem to share a stem: "carrier" and "carriers", "rent" and "rental"."""
     if one == other:
         return True
-    shared, shorter = len(commonprefix((one, other))), min(len(one), len(other))
-    if has_digit(one) or has_digit(other):
+    if one[:3] != other[:3] or has_digit(one) or has_digit(other):
         return False
+    shorter = min(len(one), len(other))
+    shared = next((at for at in range(3, shorter) if one[at] != other[at]), shorter)
     if shared == shorter == 3:
         return one[3:] + other[3:] in ("s", "es", "ed", "ing")
     inflected = {one[shared:], other[shared:]} <= {"e", "ed", "es", "ing"}

@@ -20,6 +20,7 @@ def _table(text: str) -> dict[str, float]:
 ENGLISH = _list("""the and of to for in with my me you what how please it on at from this that we
     are have want need can would like was will your our by""")
 ARTICLES = _list("a an the az")
+LINKS = ARTICLES | _list("is be s")
 FUNCTION_WORDS = (
     ENGLISH
     | ARTICLES
@@ -35,16 +36,18 @@ NEGATIONS = _list("""no not non never neither nor none without dont don doesn di
 # With one of these, a single mention can serve two fields: "we are both carriers".
 SHARING = _list("""both each same all neither equal square we parents
     mindket mindketto mindketten mindkettonk egyikunk ugyanaz 都 均 同""")
-ALSO_NAMES = _list("may will her us it up")
+# With a capital, these function words are names.
+ALSO_NAMES = _list("may will")
+# What a model writes for a value that it does not have.
 PLACEHOLDERS = _list("""unknown unspecified specified provided given not none null nil na n tbd todo
     placeholder example sample string str text value name id number current specific user
     particular certain default insert enter ismeretlen""")
 # Words that say nothing of what a field is about.
-GENERIC = _list("""is has have include includes included including flag indicate indicates indicating
-    true false value values type types kind option optional default specify specifies specified
-    set use used given should list name id number num get return returns returned result results
-    information info data format user want wants only search find filter request allowed available
-    possible desired preferred preference specific based otherwise""")
+GENERIC = _list("""is has have include includes included including flag indicate indicates
+    indicating true false value values type types kind option optional default specify specifies
+    specified set use used given should list name id number num get return returns returned result
+    results information info data format user want wants only search find filter request allowed
+    available possible desired preferred preference specific based otherwise""")
 # Words of one group stand for each other when a choice or a field is looked for.
 SYNONYMS = tuple(
     map(
@@ -63,19 +66,31 @@ SYNONYMS = tuple(
         ),
     )
 )
+
+# Fields, known by a word of their name
+
+PROSE = _list("reason message note notes comment description text body feedback details problem")
 PLACES = _list("""city town location loc place destination origin address area region country where
     station airport varos telepules helyszin hova honnan hol 城 址 哪""")
-# How a field's name, and the word before a value, say which end of a journey or period is meant.
+IDENTIFIERS = _list("number id no code szam szama azonosito 号")
+AMOUNTS = _list("amount sum quantity qty osszeg mennyiseg 额")
+COUNTS = _list("number num n count quantity quantities qty")
+DATE_PARTS = _list("year month day hour minute")
+# A date-time that may stand for a whole day.
 BOUNDS = _list("from to since until after before date min max")
-LINKS = ARTICLES | _list("is be s")
+# How a field's name, and the word before a value, say which end of a journey or period is meant.
 STARTS = _list("from origin source start starting departure pickup since begin 从")
 ENDS = _list("to destination target end until till arrival dropoff return 到 去")
 
-# What may follow a Hungarian stem: a doubled consonant, a plural or possessive, then a case.
+# Inflection
+
+# What may follow a Hungarian stem: a plural or possessive, then a case.
 HUNGARIAN_ENDING = (
     r"(?:[aeo]?k|j?[ae]i?|[aeo]?[md]|i|[aeo]?s)?"
-    r"(?:b[ae]n?|[brt]ol|r[ae]|h[eo]z|n[ae][kl]|v[ae]l|(?<=(.))\1[ae]l|ig|ert|kent|[aeo]?[nt]|ott|ett)?"
+    r"(?:b[ae]n?|[brt]ol|r[ae]|h[eo]z|n[ae][kl]|v[ae]l|(?<=(.))\1[ae]l"
+    r"|ig|ert|kent|[aeo]?[nt]|ott|ett)?"
 )
+# Case endings with their accents, which mark a reply as more than a bare name.
 HUNGARIAN_CASES = r"(?:b[ae]n|[brt][óő]l|h[oeö]z|n[áé]l|n[ae]k|[áé]v[ae]l|[áé](?:b[ae]|r[ae]|[nt]))"
 # Names in other languages end like this too: London, Cuba.
 HUNGARIAN_SHORT_CASES = r"(?:b[ae]|r[ae]|[oeö]n|ig|[oeö]tt|[aeoö]t|(.)\1[ae]l)"
@@ -99,8 +114,6 @@ MINUS = _list("minus negative minusz 负 零下")
 FRACTIONS = _table("0.5: half fél fele felét felet 半; 0.25: a_quarter one_quarter negyedét")
 PARTIAL = _list("""part_of partial partially partly portion some_of a_third one_third two_thirds
     quarters_of részét részben részleges harmadát 部分 分之一""")
-IDENTIFIERS = _list("number id no code szam szama azonosito 号")
-AMOUNTS = _list("amount sum quantity qty osszeg mennyiseg 额")
 # Words that imply a number without being one.
 IMPLIED = _table("""0: from_rest at_rest stationary;
     1: single once alone myself solo egyedul; 2: double twice couple pair; 3: triple thrice;
@@ -109,12 +122,12 @@ IMPLIED = _table("""0: from_rest at_rest stationary;
 FREQUENCIES = _table("""1: annual annually yearly; 2: semiannually semi-annually; 4: quarterly;
     12: monthly; 52: weekly; 365: daily""")
 RATES = _list("times frequency compounded compounding")
-COUNTS = _list("number num n count quantity quantities qty")
 # Where paging starts. Nobody says so, and nobody would want to be asked.
 FIRST_PAGE = {"offset": 0, "skip": 0, "page": 1}
+# After these, "one" is a pronoun.
 BEFORE_ONE = _list("good new this that which no other last next first second third fourth fifth")
+# Before a unit, these mean one of it.
 ONE_OF = _list("a an each every per next last past upcoming")
-DATE_PARTS = _list("year month day hour minute")
 
 # Each unit's size in the base unit of its dimension.
 UNITS = {
@@ -135,7 +148,8 @@ UNITS = {
     "mass": _table("""1e-6: mcg μg microgram micrograms; 0.001: mg milligram milligrams 毫克;
         1: g gram grams gramm 克; 10: dkg deka; 500: 斤;
         1000: kg kgs kilo kilos kilogram kilograms kilogramm 公斤 千克; 1e6: tonne tonnes tonna 吨;
-        28.349523125: oz ounce ounces; 453.59237: lb lbs pound pounds font 磅; 6350.29318: stone"""),
+        28.349523125: oz ounce ounces; 453.59237: lb lbs pound pounds font 磅;
+        6350.29318: stone"""),
     "volume": _table("""0.001: ml milliliter milliliters millilitre millilitres 毫升; 0.1: dl deci;
         1: l liter liters litre litres 升; 3.785411784: gal gallon gallons"""),
     "temperature": _table(f"1: °c celsius 摄氏度 kelvin; {5 / 9}: °f fahrenheit 华氏度"),
@@ -144,6 +158,7 @@ UNITS = {
 }
 # How far above absolute zero a scale starts, in kelvins.
 UNIT_OFFSETS = _table(f"273.15: °c celsius 摄氏度; {459.67 * 5 / 9}: °f fahrenheit 华氏度")
+# In a field's name or description, these mostly mean something else.
 RARELY_UNITS = _list("second min")
 # Fields that have a unit without naming it.
 USUAL_UNITS = {"age": "year", "eletkor": "year", "年龄": "year"}
@@ -168,10 +183,10 @@ MEANS = r"(?:for|is|means|represents|representing|indicates|corresponds to|stand
 # Dates and times
 
 ISO_WORDS = _list("utc gmt z")
-NAMED_DAYS = _table("""0: today tonight this_morning this_afternoon this_evening now ma mai 今天 今晚 今日;
-    1: tomorrow holnap holnapi holnapra holnaptol holnapig 明天 明晚 明早 明日;
-    2: day_after_tomorrow holnaputan 后天; 3: 大后天;
-    -1: yesterday last_night tegnap tegnapi 昨天 昨晚; -2: day_before_yesterday tegnapelott 前天""")
+NAMED_DAYS = _table("""0: today tonight this_morning this_afternoon this_evening now ma mai 今天
+    今晚 今日; 1: tomorrow holnap holnapi holnapra holnaptol holnapig 明天 明晚 明早 明日; 2:
+    day_after_tomorrow holnaputan 后天; 3: 大后天; -1: yesterday last_night tegnap tegnapi 昨天
+    昨晚; -2: day_before_yesterday tegnapelott 前天""")
 SHIFTS = _table("""0: this current ezen_a ezen_az e 这 本 这个 今; 1: next upcoming jovo 下 下个 明;
     -1: last past previous mult 上 上个 去""")
 PERIODS = {
@@ -182,27 +197,34 @@ PERIODS = {
 }
 LATER = _list("from_now from_today later mulva 后 以后 之后")
 AGO = _list("ago earlier ezelott 前 以前 之前")
-TODAY_IS = r"(?:today|today's date|current date|currently|ma|今天)\W{0,3}(?:is|是)?\W{0,3}(?:[a-z]+day\W{1,3})?"
+TODAY_IS = (
+    r"(?:today|today's date|current date|currently|ma|今天)"
+    r"\W{0,3}(?:is|是)?\W{0,3}(?:[a-z]+day\W{1,3})?"
+)
+# A field with one of these words asks for a date in the past.
 PAST = _list("""birth born birthday dob birthdate did was were since last began started happened
     purchased bought occurred onset szuletesi szuletett tortent volt 生""")
 # The hour around which each part of the day lies.
-DAY_PARTS = _table("""5: hajnali hajnalban 凌晨; 6: am a.m. a.m; 8: morning reggel delelott 早上 上午 早晨;
-    12: noon 中午; 15: afternoon delutan du. 下午; 18: pm p.m. p.m evening este 傍晚;
-    21: tonight 晚上 今晚 明晚; 23: night ejjel 夜里""")
+DAY_PARTS = _table("""5: hajnali hajnalban 凌晨; 6: am a.m. a.m; 8: morning reggel delelott 早上
+    上午 早晨; 12: noon 中午; 15: afternoon delutan du. 下午; 18: pm p.m. p.m evening este 傍晚; 21:
+    tonight 晚上 今晚 明晚; 23: night ejjel 夜里""")
 NAMED_TIMES = _table("12: noon midday delben 中午; 0: midnight ejfel ejfelkor 午夜")
 # Minutes to add to the hour that follows. Hungarian counts towards the hour: "fel 4" is 3:30.
-HOUR_FRACTIONS = _table("""30: half_past; 15: quarter_past quarter_after; -15: quarter_to haromnegyed;
-    -30: fel; -45: negyed""")
+HOUR_FRACTIONS = _table("""30: half_past; 15: quarter_past quarter_after; -15: quarter_to
+    haromnegyed; -30: fel; -45: negyed""")
 
 # Replies
 
 YES = _list("""yes y yeah yea yep yup sure ok okay alright all_right correct right true confirm
-    confirmed certainly absolutely definitely indeed affirmative agreed i_agree exactly sure_thing do_that of_course go_ahead do_it please_do proceed fine good
-    great perfect works igen persze rendben oke jo mehet hogyne termeszetesen igaz
-    是 是的 对 对的 好 好的 可以 行 确认 确定 没问题 没错 嗯 要 有""")
-NO = _list("""no n nope nah false negative naw no_way not_at_all do_not don_t dont don_t_do_that don_t_do_it not_really nem ne dehogy hamis
-    不 不是 不对 不要 不用 不行 否 不可以 没有""")
+    confirmed certainly absolutely definitely indeed affirmative agreed i_agree exactly sure_thing
+    do_that of_course go_ahead do_it please_do proceed fine good great perfect works igen persze
+    rendben oke jo mehet hogyne termeszetesen igaz 是 是的 对 对的 好 好的 可以 行 确认 确定 没问题
+    没错 嗯 要 有""")
+NO = _list("""no n nope nah false negative naw no_way not_at_all do_not don_t dont don_t_do_that
+    don_t_do_it not_really nem ne dehogy hamis 不 不是 不对 不要 不用 不行 否 不可以 没有""")
+# Too weak to confirm a write from the start of a longer reply.
 MILD = _list("good fine ok okay alright all_right great")
+# What may follow a no without adding to it: "no, that is wrong".
 WRONG = _list("wrong incorrect right correct true don doesn isn")
 POLITE = _list("""please pls thanks thank_you thank thx kerem kerlek koszonom koszi legyszi
     请 谢谢 吧 啊 呀 了""")
@@ -212,7 +234,7 @@ PADDING = _list("that thats it is s sounds would will be with for me by i m am j
 CARRIERS = _list("""a an the i im we us me my our it its that this there s d ll m re am is are be
     will would should d like love prefer want wanna need needing plan planning hoping intend
     to for of in on at by from until till around about near with
-    old someone over visit visiting arrive arriving gonna require whole love into
+    old someone over visit visiting arrive arriving gonna require whole into
     go going get head heading headed leave leaving depart departing travel traveling travelling
     stay staying start starting look looking search find check try make set book reserve schedule
     take use have do see let lets say pick up one something somewhere some just only exactly
@@ -225,12 +247,13 @@ UNSURE = _list("""don't_know dont_know do_not_know no_idea not_sure unsure dunno
     fogalmam_sincs ismeretlen 不知道 不确定 不清楚 未知""")
 # With one of these, a value in the reply may not be the one that is meant.
 DOUBTS = _list("except unless or maybe cannot t vagy kiveve helyett 但 或")
+CONTRASTS = _list("but though although however only later de csak")
+# The value after one of these is not the one that is meant.
 REJECTING = _list("not than before after under nem")
 CORRECTING = _list("actually instead meant mean sorry wrong change rather inkabb hanem bocs 改 错")
 LOCATING = _list("in at near around from to")
-POINTING_BACK = _list(
-    "same said earlier before above mentioned told ugyanaz ugyanannyi mondtam 同 刚"
-)
+POINTING_BACK = _list("""same said earlier before above mentioned told ugyanaz ugyanannyi mondtam 同
+    刚""")
 QUESTION_WORDS = _list("""what who why how when where which tell_me explain
     mi mit ki miert hogyan mikor hol mennyi melyik""")
 ABANDON = _list("""never_mind nevermind nvm forget_it forget_that forget_about_it forget_this cancel
@@ -239,12 +262,11 @@ ABANDON = _list("""never_mind nevermind nvm forget_it forget_that forget_about_i
     算了 取消 不用了 不要了 不必了 当我没说""")
 # These give up whatever follows; the others may begin a request, as in "cancel my order".
 ABANDON_ALWAYS = _list("nevermind nvm never_mind 算了")
-ABANDON_PADDING = _list(
-    "the_request my_request this_request then that it now about_it about_that az_egeszet"
-)
-HESITATIONS = _list(
-    "oh ah ok okay no actually well sorry um hmm just nem na ja mindegy akkor inkabb 那 哦"
-)
+ABANDON_PADDING = _list("""the_request my_request this_request then that it now about_it about_that
+    az_egeszet""")
+# What may come before giving up.
+HESITATIONS = _list("""oh ah ok okay no actually well sorry um hmm just nem na ja mindegy akkor
+    inkabb 那 哦""")
 # A reply with one of these is a question, a request, a correction or no answer at all.
 NOT_AN_ANSWER = _list("""actually instead rather but wait sorry oops wrong mean meant change again
     dunno idk unsure unknown maybe perhaps whatever whichever any anything anywhere anyone nothing
@@ -258,5 +280,6 @@ NOT_AN_ANSWER = _list("""actually instead rather but wait sorry oops wrong mean 
     increase decrease raise lower switch activate enable disable report phone dial spell
     szia segits segitseg mit mik ki kik hol hova mikor miert hogyan mennyi hany milyen melyik mutasd
     mondd sorold listazd keresd keress kuldd torold foglalj szeretnek kerek""")
-CHINESE_NOT_AN_ANSWER = _list("""吗 呢 什么 怎 哪 谁 几 多少 为何 如何 不 没 别 请 帮 我 你 您 想 要 是 的 了 吧 查 改 换
-    错 其实 等等 随便 都行 告诉 列出 显示 介绍 解释 取消 退款 在 去 从 到 和 或 谢谢 再见 跳过""")
+CHINESE_NOT_AN_ANSWER = _list("""吗 呢 什么 怎 哪 谁 几 多少 为何 如何 不 没 别 请 帮 我 你 您 想 要
+    是 的 了 吧 查 改 换 错 其实 等等 随便 都行 告诉 列出 显示 介绍 解释 取消 退款 在 去 从 到 和 或
+    谢谢 再见 跳过""")

@@ -1,4 +1,4 @@
-"""Support for booleans and choices, which rest on the model's reading of something that was said."""
+"""Support for booleans and choices, which rest on the model's reading of what was said."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any

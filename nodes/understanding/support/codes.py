@@ -99,13 +99,14 @@ def _abbreviates(code: str, words: list[str]) -> bool:
 
 
 def is_explained(code: str, field: Field, passage: Passage) -> bool:
-    """Whether the description says what the code means ("2 for ironing"), and the user said that."""
+    """Whether the user said what the description gives as the meaning: "2 for ironing"."""
     if code.casefold() not in field.wording.described.distinct:
         return False
     clauses = [words_of(clause) for clause in _CLAUSES.split(field.description)]
     own = [clause for clause in clauses if code.casefold() in clause]
     others = {word for clause in clauses if clause not in own for word in clause}
-    pattern = rf"\b{re.escape(code)}\b['\"]? ?{vocabulary.MEANS}\W*([^,;.]+)|([^,;.:]+)\({re.escape(code)}\)"
+    escaped = re.escape(code)
+    pattern = rf"\b{escaped}\b['\"]? ?{vocabulary.MEANS}\W*([^,;.]+)|([^,;.:]+)\({escaped}\)"
     meanings = ["".join(groups) for groups in re.findall(pattern, field.description)]
     words = telling([word for one in meanings for word in words_of(_CLAUSES.split(one)[0])])
     words -= field.wording.subject

@@ -91,7 +91,7 @@ def _is_meant_literally(written: Passage, field: Field, message: Passage) -> boo
 
 
 def _without_region(text: str, field: Field, evidence: Evidence) -> str:
-    """ "Boston" for "Boston, MA": a model may say where a place is, unless the user said otherwise."""
+    """A model may say where a place is ("Boston, MA"), unless the user said otherwise."""
     head, comma, region = text.rpartition(",")
     if not (comma and _REGION.fullmatch(region.strip()) and field.mentions(vocabulary.PLACES)):
         return text
