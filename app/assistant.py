@@ -87,6 +87,11 @@ class Assistant:
         reply_to: str | None = None,
     ) -> Reply:
         """`ask` for sync code. It works in Jupyter too."""
+        if self._threads.queue.waits_on(thread, asyncio._get_running_loop()):
+            raise ConfigurationError(
+                f"ask_sync would wait for ever: thread {thread!r} has an unfinished turn on the "
+                "event loop that it blocks. Use `await ask(...)`, or close that turn's stream."
+            )
         return wait(self.ask(message, thread=thread, user=user, reply_to=reply_to))
 
     def stream(

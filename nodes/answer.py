@@ -36,8 +36,8 @@ async def answer(state: ChatState, turn: LiveTurn) -> Command[str]:
     turn.tell_of_writes()
     for notice in findings.notices:
         turn.voice.say(notice)
-    if not turn.voice.text:
-        turn.voice.say(turn.phrases.not_found)
+    if not turn.voice.text:  # all was said before the last question
+        turn.voice.say(turn.phrases.finished)
     _remember(findings, turn)
 
     interrupted = state["requests"][:-1]

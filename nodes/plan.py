@@ -11,8 +11,9 @@ from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.agenda import Agenda
 from cuegraph.nodes.work.inquiries import answer_schema, as_question, options_of
 from cuegraph.nodes.work.jobs import ToolJob, decide_job, route_job, tool_job
-from cuegraph.nodes.work.tree import Run, current_request
+from cuegraph.nodes.work.tree import Branch, Run, current_request
 from cuegraph.state.chat import ChatState, Exchange, Inquiry, PendingQuestion, Update
+from cuegraph.tools.revival import survives
 
 
 async def plan(state: ChatState, turn: LiveTurn) -> Command[str]:
@@ -31,7 +32,8 @@ async def plan(state: ChatState, turn: LiveTurn) -> Command[str]:
     if ready := agenda.to_run[batch]:
         return Command(goto=_by_priority(ready, history, turn))
     if agenda.to_ask:
-        return Command(goto="clarify", update=_ask(*agenda.to_ask[0], state["notice"], turn))
+        update = _ask(*agenda.to_ask[0], state["notice"], turn)
+        return Command(goto="clarify", update={**update, "outcomes": _perishable(request, turn)})
     return Command(goto="answer")
 
 
@@ -68,4 +70,16 @@ def _ask(run: Run, inquiry: Inquiry, notice: str, turn: LiveTurn) -> Update:
         "question": question,
         "notice": "",
         "messages": [turn.close()],
+    }
+
+
+def _perishable(request: Branch, turn: LiveTurn) -> dict[str, None]:
+    """Needed results that JSON would change, such as a secret: they are read anew on resume."""
+    return {
+        needed.key: None
+        for run in request.all_runs()
+        if not run.finished
+        for link in run.tool.links
+        if (needed := run.needs[link.dependency.parameter]).key in turn.originals
+        and not survives(needed.value, link.dependency.annotation, turn.originals[needed.key])
     }

@@ -14,7 +14,7 @@ from cuegraph.nodes.understanding.replies import Ambiguous, Parsed, parse_reply,
 from cuegraph.nodes.work.calls import checked_calls, evidence_for, supported
 from cuegraph.nodes.work.inquiries import answer_schema, is_boolean, options_of
 from cuegraph.nodes.work.revision import Asker, dropped
-from cuegraph.nodes.work.tree import Branch, current_request
+from cuegraph.nodes.work.tree import Branch, current_request, forgotten
 from cuegraph.state.chat import Call, ChatState, Task, Update
 from cuegraph.state.errors import LimitExceededError
 
@@ -101,8 +101,7 @@ async def _read_by_model(
     else:
         return asker.retry(turn.phrases.not_understood)
     if calls or not update:
-        pushed = _push(await _routed(reply, calls, turn), state, turn)
-        return {**update, **pushed, "tasks": {**update.get("tasks", {}), **pushed["tasks"]}}
+        return _joined(update, _push(await _routed(reply, calls, turn), state, turn))
     return update
 
 
@@ -139,10 +138,18 @@ async def _routed(message: str, calls: list[Call], turn: LiveTurn) -> Task:
 def _push(task: Task, state: ChatState, turn: LiveTurn) -> Update:
     """A different request goes first. The open question comes back after it."""
     requests = [*state["requests"], turn.id]
-    if len(requests) > turn.setup.limits.open_requests:
-        oldest = state["tasks"][requests.pop(0)]
-        turn.voice.say(turn.phrases.displaced.format(request=clip(oldest["prompt"], 80)))
-    return {"requests": requests, "tasks": {turn.id: task}}
+    if len(requests) <= turn.setup.limits.open_requests:
+        return {"requests": requests, "tasks": {turn.id: task}}
+    oldest = Branch(requests[0], state["tasks"], state["outcomes"], turn.setup.registry)
+    turn.voice.say(turn.phrases.displaced.format(request=clip(oldest.task["prompt"], 80)))
+    return _joined(forgotten(oldest, state), {"requests": requests[1:], "tasks": {turn.id: task}})
+
+
+def _joined(first: Update, second: Update) -> Update:
+    tables = {
+        name: {**first.get(name, {}), **second.get(name, {})} for name in ("tasks", "outcomes")
+    }
+    return {**first, **second, **tables}
 
 
 def _drop(request: Branch, rest: str, state: ChatState, turn: LiveTurn) -> Update:

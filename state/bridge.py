@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, Future
@@ -76,7 +77,7 @@ async def to_its_end(awaitable: Awaitable[T]) -> T:
 
 def wait(awaitable: Awaitable[T]) -> T:
     """Block until `awaitable` is done: on the caller's loop in a worker, else in the background."""
-    caller = _caller.get() or _Caller(_background_loop())
+    caller = _caller.get() or _Caller(_background_loop(os.getpid()))
     if caller.gone or caller.loop is asyncio._get_running_loop():
         if inspect.iscoroutine(awaitable):
             awaitable.close()
@@ -101,7 +102,8 @@ def wait(awaitable: Awaitable[T]) -> T:
 
 
 @cache
-def _background_loop() -> asyncio.AbstractEventLoop:
+def _background_loop(process: int) -> asyncio.AbstractEventLoop:
+    """One for each process, since a fork copies the loop but not its thread."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="cuegraph", daemon=True).start()
     return loop

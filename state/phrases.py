@@ -32,6 +32,7 @@ class Phrases:
     failed: str = "I could not complete {tool}."
     failed_because: str = "I could not complete {tool}: {reason}"
     timed_out: str = "it took longer than {seconds:g} seconds."
+    broke_midway: str = "it broke off, and may have taken effect in part. Please check."
     needs_nothing: str = "{tool} found nothing."
     needs_failed: str = "it needs {tool}."
     no_options: str = "there is no {field} to choose from."
@@ -42,6 +43,7 @@ class Phrases:
         "effect. Please check before trying again."
     )
     sources: str = "Sources: {sources}"
+    finished: str = "That is all."
     cancelled: str = "Stopped."
     broke_off: str = "I am sorry, I could not finish this answer."
 
@@ -72,6 +74,7 @@ HUNGARIAN = Phrases(
     failed="Ezt nem sikerült elvégeznem: {tool}.",
     failed_because="Ezt nem sikerült elvégeznem ({tool}): {reason}",
     timed_out="tovább tartott {seconds:g} másodpercnél.",
+    broke_midway="megszakadt, és részben megtörténhetett. Kérem, ellenőrizze.",
     needs_nothing="nincs találat ({tool}).",
     needs_failed="hiányzik egy korábbi lépés ({tool}).",
     no_options="nincs miből választani ({field}).",
@@ -82,6 +85,7 @@ HUNGARIAN = Phrases(
         "Kérem, ellenőrizze, mielőtt újra megpróbálja."
     ),
     sources="Források: {sources}",
+    finished="Ezzel készen vagyunk.",
     cancelled="Leállítva.",
     broke_off="Sajnálom, nem tudtam befejezni a választ.",
 )
@@ -112,6 +116,7 @@ CHINESE = Phrases(
     failed="未能完成 {tool}。",
     failed_because="未能完成 {tool}：{reason}",
     timed_out="耗时超过了 {seconds:g} 秒。",
+    broke_midway="中途出错，可能已部分生效，请核实。",
     needs_nothing="{tool} 没有找到结果。",
     needs_failed="需要先完成 {tool}。",
     no_options="没有可选的{field}。",
@@ -119,6 +124,7 @@ CHINESE = Phrases(
     done="已完成：{request}。",
     unknown="{request} 的结果未知：操作被中断，可能已生效，也可能没有。请先核实再重试。",
     sources="来源：{sources}",
+    finished="就这些。",
     cancelled="已停止。",
     broke_off="抱歉，我没能完成这个回答。",
 )

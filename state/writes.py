@@ -23,6 +23,7 @@ class Journal:
 
     def __init__(self, earlier: Iterable[Write] = ()) -> None:
         self.writes = {write.key: write for write in earlier}
+        self.told_earlier = {write.key for write in self.writes.values() if write.told}
         self._orphans = [write for write in self.writes.values() if not write.told]
 
     def find(self, key: str, tool: str, arguments: dict[str, Any]) -> Write | None:
@@ -36,8 +37,8 @@ class Journal:
         return self.writes.get(key)
 
     async def start(self, write: Write) -> None:
-        await self.store(write)
         self.writes[write.key] = write
+        await self.store(write)
 
     async def withdraw(self, write: Write) -> None:
         """The tool only asked a question, so it had no effect."""

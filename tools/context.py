@@ -47,7 +47,7 @@ class Context:
 
     def emit(self, text: str) -> None:
         """Stream the next piece of this tool's own answer."""
-        self._outlet.emit(str(text))
+        self._outlet.emit(str(text).encode(errors="replace").decode())
 
     def segment_break(self) -> None:
         """Start a new paragraph in the streamed answer."""

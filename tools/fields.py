@@ -30,6 +30,10 @@ class Field:
         return self.required and schema.get("type") == "string" and "x-inferred" in schema
 
     @property
+    def is_list(self) -> bool:
+        return any(it.get("type") == "array" for it in self.schema.get("anyOf", [self.schema]))
+
+    @property
     def limits_options(self) -> bool:
         return self.ask is not None and self.ask.options is not None
 

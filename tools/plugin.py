@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.knowledge import Hook, Vocabulary
 from cuegraph.state.errors import ConfigurationError
-from cuegraph.tools.tool import Tool, ToolOptions, name_of
+from cuegraph.tools.tool import Tool, ToolOptions, name_of, underlying
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -116,7 +116,7 @@ class Plugin:
         settings: dict[str, Any] = {
             "name": name,
             "key": name,
-            "description": inspect.getdoc(function) or "",
+            "description": inspect.getdoc(underlying(function)) or "",
             **options,
         }
         tool: Tool[..., Any] = Tool(
@@ -158,17 +158,23 @@ def select_plugins(
     plugins: Iterable[Plugin] | Plugin | None, domain: str | None, system: str | None
 ) -> list[Plugin]:
     """The plugins for this domain and system. One that names neither serves them all."""
-    if plugins is None:
-        plugins = installed_plugins()
-    listed = [plugins] if isinstance(plugins, Plugin) else list(plugins)
+    given = installed_plugins() if plugins is None else plugins
+    listed = [given] if isinstance(given, Plugin) else list(given)
     for plugin in listed:
         if not isinstance(plugin, Plugin):
             raise ConfigurationError(
                 f"{plugin!r} is not a Plugin. Register tools on one, and pass that."
             )
-    return [
+    chosen = [
         plugin
         for plugin in dict.fromkeys(listed)
         if (domain is None or plugin.domain in (domain, DEFAULT))
         and (system is None or plugin.system in (system, DEFAULT))
     ]
+    if plugins and not chosen and listed:
+        places = ", ".join(sorted({f"{plugin.domain}/{plugin.system}" for plugin in listed}))
+        raise ConfigurationError(
+            f"None of the plugins is for the domain and system {domain or '*'}/{system or '*'}. "
+            f"They are for: {places}."
+        )
+    return chosen

@@ -1,17 +1,19 @@
 """What a tool can return, raise, or split itself into."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Literal, Self
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json
 
 from cuegraph.state.chat import Mode
 from cuegraph.state.errors import CuegraphError
 from cuegraph.state.questions import Option
 from cuegraph.state.sources import Source
 from cuegraph.tools.markers import Choices
+from cuegraph.tools.revival import as_json
 
 Sources = Iterable[Source | str]
 
@@ -78,17 +80,18 @@ class SubtaskOutcome:
     reason: str | None = None
 
 
-def as_json(value: Any) -> Any:
-    """State holds only JSON, so that a paused conversation outlives the classes in it."""
-    return to_jsonable_python(value, by_alias=False)
-
-
 def as_options(choices: Choices) -> tuple[Option, ...]:
+    """Each with a label of its own: two patients of one name are told apart by their values."""
     if isinstance(choices, Mapping):
-        options = [Option(str(label), value) for label, value in choices.items()]
+        given = [Option(str(label), value) for label, value in choices.items()]
     else:
-        options = [_as_option(choice) for choice in choices]
-    return tuple(Option(option.label, as_json(option.value)) for option in options)
+        given = [_as_option(choice) for choice in choices]
+    values = {(option.label, to_json(option.value)): option.value for option in given}
+    uses = Counter(label.casefold() for label, _ in values)
+    return tuple(
+        Option(label if uses[label.casefold()] == 1 else f"{label} ({value})", as_json(value))
+        for (label, _), value in values.items()
+    )
 
 
 def _as_option(choice: Any) -> Option:

@@ -13,7 +13,8 @@ from cuegraph.state.errors import ConfigurationError
 from cuegraph.tools.context import Context
 from cuegraph.tools.markers import Ask, Needs, markers_of
 from cuegraph.tools.requests import Request, SchemaRequest, TypedRequest
-from cuegraph.tools.tool import Tool, name_of
+from cuegraph.tools.revival import adapter_for
+from cuegraph.tools.tool import Tool, name_of, underlying
 
 
 @dataclass(frozen=True)
@@ -33,21 +34,24 @@ class Signature:
     dependencies: list[Dependency]
     request: Request
     names: frozenset[str]  # all that a decomposer or an options function may take
+    positional: list[str]  # those that cannot be passed by name
 
 
 def read_signature(tool: Tool[..., Any]) -> Signature:
     context, dependencies, plain = None, [], []
-    for parameter in _parameters(tool):
+    parameters = _parameters(tool)
+    for parameter in parameters:
         needs = [m for m in markers_of(parameter.annotation) if isinstance(m, Needs)]
         if Context in (parameter.annotation, *get_args(parameter.annotation)):
             context = parameter.name
         elif needs:
-            dependencies.append(_dependency(parameter, needs[0]))
+            dependencies.append(_dependency(tool, parameter, needs[0]))
         else:
             plain.append(parameter)
     request = _request(tool, plain)
-    names = {"ctx", *inspect.signature(tool.function).parameters, *request.fields}
-    return Signature(context, dependencies, request, frozenset(names))
+    names = frozenset(["ctx", *(parameter.name for parameter in parameters), *request.fields])
+    positional = [p.name for p in parameters if p.kind is p.POSITIONAL_ONLY]
+    return Signature(context, dependencies, request, names, positional)
 
 
 def parameter_names(function: Callable[..., Any]) -> list[str]:
@@ -59,7 +63,9 @@ def parameter_names(function: Callable[..., Any]) -> list[str]:
 def _parameters(tool: Tool[..., Any]) -> list[inspect.Parameter]:
     parameters = []
     for parameter in inspect.signature(tool.function).parameters.values():
-        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+        if parameter.name in getattr(tool.function, "keywords", ()):
+            continue  # bound by functools.partial, so it is the host's value and not the user's
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             raise ConfigurationError(
                 f"Tool {tool.name!r} has the {parameter.kind.description} parameter "
                 f"{parameter.name!r}. Give each field an ordinary named parameter."
@@ -76,10 +82,9 @@ def _parameters(tool: Tool[..., Any]) -> list[inspect.Parameter]:
 def _annotation(tool: Tool[..., Any], parameter: inspect.Parameter) -> Any:
     if parameter.annotation is parameter.empty:
         return Context if parameter.name == "ctx" else str
-    module = sys.modules.get(getattr(tool.function, "__module__", ""))
-    names: Mapping[str, Any] = getattr(
-        inspect.unwrap(tool.function), "__globals__", vars(module) if module else {}
-    )
+    function = inspect.unwrap(underlying(tool.function))
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    names: Mapping[str, Any] = getattr(function, "__globals__", vars(module) if module else {})
     holder = type("Holder", (), {"__annotations__": {"it": parameter.annotation}})
     try:
         return get_type_hints(holder, dict(names), tool.namespace, include_extras=True)["it"]
@@ -90,10 +95,17 @@ def _annotation(tool: Tool[..., Any], parameter: inspect.Parameter) -> Any:
         ) from error
 
 
-def _dependency(parameter: inspect.Parameter, needs: Needs) -> Dependency:
+def _dependency(tool: Tool[..., Any], parameter: inspect.Parameter, needs: Needs) -> Dependency:
     annotation = parameter.annotation
     if get_origin(annotation) is Annotated:
         annotation = get_args(annotation)[0]
+    try:
+        adapter_for(annotation)
+    except PydanticUserError as error:
+        raise ConfigurationError(
+            f"Tool {tool.name!r} cannot take {parameter.name!r} as {annotation!r}: {_gist(error)}. "
+            "Results are stored as JSON, so use a type that Pydantic validates."
+        ) from error
     has_default = parameter.default is not parameter.empty
     return Dependency(
         parameter=parameter.name,
@@ -118,6 +130,10 @@ def _request(tool: Tool[..., Any], plain: list[inspect.Parameter]) -> Request:
     except PydanticUserError as error:
         raise ConfigurationError(
             f"Tool {tool.name!r} has a parameter that a user cannot give: "
-            f"{error.message.splitlines()[0].partition('. ')[0]}. "
+            f"{_gist(error)}. "
             "Use types that Pydantic validates, and take services from ctx.services."
         ) from error
+
+
+def _gist(error: PydanticUserError) -> str:
+    return error.message.splitlines()[0].partition(". ")[0].rstrip(".")

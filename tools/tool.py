@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar
 
 from cuegraph.ai.calls import JsonSchema
@@ -80,4 +81,9 @@ def name_of(tool: Callable[..., Any] | str) -> str:
     """The name of a tool that is given as itself, as its function, or by name."""
     if isinstance(tool, str):
         return tool
+    tool = underlying(tool)
     return str(getattr(tool, "name", None) or getattr(tool, "__name__", repr(tool)))
+
+
+def underlying(function: Callable[..., Any]) -> Callable[..., Any]:
+    return function.func if isinstance(function, partial) else function

@@ -131,16 +131,17 @@ class HeldThread(Journal):
         thread = self._thread
         row = (thread, self.state.turns + 1, encode(memory), turn.to_bytes())
         paused = checkpoint and encode(checkpoint)
+        told = [write.key for write in self.writes.values() if write.told]
+        # A paused request may yet come to one of them.
+        settle = "UPDATE cuegraph_writes SET told = 1" if paused else "DELETE FROM cuegraph_writes"
 
         def save(sql: Sql) -> None:
             self._ticket.assert_held(sql)
             sql("INSERT INTO cuegraph_turns VALUES (?, ?, ?, ?)", *row)
             if paused or self.state.checkpoint:
                 sql("UPDATE cuegraph_threads SET checkpoint = ? WHERE thread = ?", paused, thread)
-            if paused:  # a paused request may yet come to one of them
-                sql("UPDATE cuegraph_writes SET told = 1 WHERE thread = ?", thread)
-            else:
-                sql("DELETE FROM cuegraph_writes WHERE thread = ?", thread)
+            for key in told:
+                sql(f"{settle} WHERE thread = ? AND key = ?", thread, key)
             also(sql)
             self._ticket.give_back(sql)
 

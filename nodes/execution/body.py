@@ -1,15 +1,14 @@
 """Calling a tool's function, and turning what it returns into an outcome."""
 
+from collections.abc import AsyncIterator, Iterator
 from typing import Any
-
-from pydantic_core import PydanticSerializationError
 
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession, logger
 from cuegraph.state.bridge import invoke
 from cuegraph.state.chat import Inquiry, Outcome
 from cuegraph.state.errors import ConfigurationError
 from cuegraph.tools import Context, Result
-from cuegraph.tools.results import as_json
+from cuegraph.tools.revival import as_json
 
 
 async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
@@ -17,8 +16,16 @@ async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
 
     async def body(ctx: Context) -> Outcome:
         session.announce()
-        context = {tool.signature.context: ctx} if tool.signature.context else {}
-        return _outcome(await invoke(tool.declared.function, **arguments, **context), session)
+        named = (
+            {**arguments, tool.signature.context: ctx} if tool.signature.context else {**arguments}
+        )
+        positional = [named.pop(name) for name in tool.signature.positional if name in named]
+        returned = await invoke(tool.declared.function, *positional, **named)
+        if isinstance(returned, AsyncIterator):
+            returned = [item async for item in returned]
+        elif isinstance(returned, Iterator):
+            returned = await invoke(list, returned)
+        return _outcome(returned, session)
 
     try:
         return await session.guarded(body)
@@ -35,6 +42,8 @@ def _outcome(returned: Any, session: ToolSession) -> Outcome:
         mode, value = "answered", session.speaker.text or None
     if value is None or (mode == "answer" and not value):
         return Outcome(status="empty")
+    if mode in ("context", "guaranteed") and result.value != value:
+        session.turn.originals[session.job["key"]] = result.value
     return Outcome(
         status="ok",
         mode=mode,
@@ -46,7 +55,7 @@ def _outcome(returned: Any, session: ToolSession) -> Outcome:
 def _stored(value: Any, session: ToolSession) -> Any:
     try:
         return as_json(value)
-    except PydanticSerializationError as error:
+    except ValueError as error:
         problem = ConfigurationError(
             f"Tool {session.tool.name!r} returned a value that is not JSON ({error}). "
             "Return text, numbers, collections, dataclasses or Pydantic models."

@@ -1,5 +1,7 @@
 """Splitting a run into subtasks."""
 
+from collections import Counter
+from collections.abc import AsyncIterable, AsyncIterator
 from typing import Any
 
 from cuegraph.nodes.execution.preparation import helper_arguments
@@ -9,7 +11,7 @@ from cuegraph.nodes.work.tree import digest
 from cuegraph.state.chat import Task
 from cuegraph.state.errors import ConfigurationError, LimitExceededError
 from cuegraph.tools import Context, Subtask
-from cuegraph.tools.results import as_json
+from cuegraph.tools.revival import as_json
 from cuegraph.tools.tool import name_of
 
 
@@ -23,16 +25,30 @@ async def decompose(
     returned = await session.call_helper(decomposer, helper_arguments(session, ctx, arguments))
 
     tasks: dict[str, Task] = {}
-    for subtask in [returned] if isinstance(returned, Subtask) else returned or ():
+    alike: Counter[str] = Counter()
+    async for subtask in _each(returned):
         if len(job["ancestors"]) >= limits.subtask_depth:
             raise LimitExceededError(
                 f"subtasks may nest {limits.subtask_depth} deep (limits.subtask_depth)."
             )
         _check_count(turn.subtasks + len(tasks) + 1, limits.subtasks)
-        tasks[digest(job["split_key"], len(tasks))] = await _as_task(subtask, session)
+        task = await _as_task(subtask, session)
+        # Named by what it does, so that splitting again after a correction repeats no write.
+        work = digest(job["family"], task.get("forced"), task.get("arguments", task["prompt"]))
+        alike[work] += 1
+        tasks[f"{work}.{alike[work]}"] = task
     _check_count(turn.subtasks + len(tasks), limits.subtasks)  # others have split meanwhile
     turn.subtasks += len(tasks)
     return tasks
+
+
+async def _each(returned: Any) -> AsyncIterator[Any]:
+    if isinstance(returned, AsyncIterable):
+        async for item in returned:
+            yield item
+    else:
+        for item in [returned] if isinstance(returned, Subtask) else returned or ():
+            yield item
 
 
 def _check_count(count: int, limit: int) -> None:

@@ -1,16 +1,20 @@
 """The last checks before a tool's body: its options, its missing fields and its validation."""
 
+from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession
-from cuegraph.nodes.work.inquiries import field_inquiry, is_open, match_option
+from cuegraph.nodes.work.inquiries import choose, field_inquiry, is_open
 from cuegraph.state.chat import Inquiry, Outcome
 from cuegraph.state.questions import Option
 from cuegraph.tools import Context
 from cuegraph.tools.fields import Field
-from cuegraph.tools.prior import revive
 from cuegraph.tools.results import as_options
+from cuegraph.tools.revival import revive
+from cuegraph.tools.signature import Dependency
 
 
 def asking(inquiry: Inquiry) -> RunEndedError:
@@ -20,12 +24,7 @@ def asking(inquiry: Inquiry) -> RunEndedError:
 async def prepare(session: ToolSession, ctx: Context, *, recheck: bool = True) -> dict[str, Any]:
     """The function's typed arguments, less its context. A question ends the run instead."""
     job, request, phrases = session.job, session.tool.request, session.turn.phrases
-    needs = {
-        d.parameter: revive(job["needs"][d.parameter], d.annotation)
-        if d.parameter in job["needs"]
-        else d.default
-        for d in session.tool.signature.dependencies
-    }
+    needs = {it.parameter: _needed(it, session) for it in session.tool.signature.dependencies}
     values = dict(job["arguments"])
     for field in request.fields.values():
         wanted = is_open(field, values, job["unclear"])
@@ -33,8 +32,8 @@ async def prepare(session: ToolSession, ctx: Context, *, recheck: bool = True) -
         options: tuple[Option, ...] = ()
         if field.limits_options and recheck and (wanted or field.name in values):
             options = await _options(field, session, helper_arguments(session, ctx, needs))
-            if not wanted and (option := match_option(values[field.name], options)):
-                values[field.name] = option.value
+            if not wanted and (chosen := choose(values[field.name], options, field)):
+                values[field.name], session.chosen[field.name] = chosen.value, chosen
             elif not wanted:
                 wanted, reason = True, phrases.not_an_option
         if wanted:
@@ -53,18 +52,35 @@ async def prepare(session: ToolSession, ctx: Context, *, recheck: bool = True) -
 
 def helper_arguments(session: ToolSession, ctx: Context, known: dict[str, Any]) -> dict[str, Any]:
     """All that a decomposer or an options function may take: the context, and each typed value."""
-    request, given = session.tool.request, session.job["arguments"]
-    whole = known.get(request.parameter or "")
+    tool = session.tool
+    whole = known.get(tool.request.parameter or "")
     fields = {
-        name: getattr(whole, name)
-        if hasattr(type(whole), "model_fields")
-        else revive(given[name], field.annotation)
-        if name in given
-        else field.schema.get("default")
-        for name, field in request.fields.items()
-        if name not in known and name in session.tool.helpers_take
+        name: _typed(field, session.job["arguments"], whole)
+        for name, field in tool.request.fields.items()
+        if name in tool.helpers_take and name not in known
     }
-    return {"ctx": ctx, session.tool.signature.context or "ctx": ctx, **fields, **known}
+    return {"ctx": ctx, tool.signature.context or "ctx": ctx, **fields, **known}
+
+
+def _typed(field: Field, given: Mapping[str, Any], request: Any) -> Any:
+    if isinstance(request, BaseModel):
+        return getattr(request, field.name)
+    if field.name in given:
+        return revive(given[field.name], field.annotation)
+    return field.schema.get("default")
+
+
+def _needed(dependency: Dependency, session: ToolSession) -> Any:
+    if dependency.parameter not in session.job["needs"]:
+        return dependency.default
+    key, outcome = session.job["needs"][dependency.parameter]
+    try:
+        return revive(outcome["value"], dependency.annotation, session.turn.originals.get(key))
+    except ValidationError:
+        if outcome["mode"] != "answer":
+            raise
+        # In place of its result, the dependency had a word for the user: "No such order."
+        raise RunEndedError(Outcome(status="skipped", reason=outcome["value"])) from None
 
 
 async def _options(

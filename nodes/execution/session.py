@@ -2,10 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.config import get_config
+from langgraph.constants import TAG_NOSTREAM
 
 from cuegraph.ai import InvalidLlmReturnTypeError
 from cuegraph.nodes.turn.live import LiveTurn
@@ -16,6 +19,7 @@ from cuegraph.state.budget import Budget
 from cuegraph.state.chat import Outcome
 from cuegraph.state.errors import LimitExceededError
 from cuegraph.state.events import ToolProgress, ToolStarted
+from cuegraph.state.questions import Option
 from cuegraph.state.steps import Step, StepOutcome
 from cuegraph.tools import Context, SubtaskOutcome, ToolError
 from cuegraph.tools.prior import Prior
@@ -41,8 +45,9 @@ class ToolSession:
         self.turn = turn
         self.tool = turn.setup.registry.tools[job["tool"]]
         self.speaker = Speaker(turn.voice)
-        self.prior = Prior(job["prior"])
+        self.prior = Prior(job["prior"], turn.originals)
         self.idempotency_key = job["key"]
+        self.chosen: dict[str, Option] = {}  # by field
         self.announced = False
         self._loop = asyncio.get_running_loop()
         self._started = turn.seconds
@@ -54,7 +59,7 @@ class ToolSession:
         budget = Budget(self.turn.setup.limits)
         try:
             async with asyncio.timeout(seconds) as deadline:
-                with budget.active():
+                with budget.active(), _unstreamed():
                     return await work(self._context(budget))
         except RunEndedError:
             raise
@@ -132,6 +137,25 @@ class ToolSession:
         if isinstance(error, ToolError | LimitExceededError):
             return Outcome(status="failed", reason=str(error))
         logger.error("Tool %r failed", self.tool.name, exc_info=error)
-        if isinstance(error, TimeoutError):
+        if isinstance(error, InvalidLlmReturnTypeError):
+            return Outcome(status="failed", replan=True)
+        if any(
+            "Timeout" in kind.__name__ for kind in type(error).__mro__
+        ):  # each client has its own
             return Outcome(status="timed_out")
-        return Outcome(status="failed", replan=isinstance(error, InvalidLlmReturnTypeError))
+        if self.announced and self.tool.declared.writes:
+            return Outcome(status="failed", reason=self.turn.phrases.broke_midway)
+        return Outcome(status="failed")
+
+
+@contextmanager
+def _unstreamed() -> Iterator[None]:
+    """Keep the tokens of a LangChain model that a tool calls out of the `messages` stream."""
+    config = var_child_runnable_config.get() or {}
+    token = var_child_runnable_config.set(
+        {**config, "tags": [*config.get("tags", ()), TAG_NOSTREAM]}
+    )
+    try:
+        yield
+    finally:
+        var_child_runnable_config.reset(token)

@@ -5,7 +5,7 @@ from typing import Any
 from cuegraph.nodes.execution.body import run_body
 from cuegraph.nodes.execution.preparation import asking
 from cuegraph.nodes.execution.session import ToolSession
-from cuegraph.nodes.wording.notices import describe
+from cuegraph.nodes.wording.notices import as_text, describe
 from cuegraph.state.chat import Inquiry, Outcome
 from cuegraph.state.writes import Write
 
@@ -45,6 +45,8 @@ async def run_write(
             return Outcome(status="unknown")
     if outcome["status"] == "timed_out":
         return Outcome(status="unknown")
+    if outcome["status"] == "empty":  # it may have returned early, having seen `ctx.cancelled`
+        session.turn.budget.raise_if_cancelled()
     if outcome["status"] == "asking":
         await journal.withdraw(write)
     else:
@@ -61,5 +63,8 @@ def _confirmation(session: ToolSession) -> Inquiry:
         for name, field in session.tool.call_fields.items()
         if (value := given.get(name, field.schema.get("default"))) is not None
     }
+    for name, option in session.chosen.items():
+        is_plain = as_text(option.value).casefold() in option.label.casefold()
+        values[name] = option.label if is_plain else f"{option.label} ({as_text(option.value)})"
     text = phrases.confirm.format(request=describe(session.tool.name, values))
     return Inquiry(field=None, text=text, options=[])

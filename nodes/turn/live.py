@@ -61,21 +61,23 @@ class LiveTurn:
         self.sources: dict[Source, None] = {}
         self.returned = ""
         self.subtasks = 0
+        self.originals: dict[str, Any] = {}  # by run: results that are more than their JSON
         self._begun = False
         self._started = time.perf_counter()
 
     @classmethod
     def of(cls, setup: Setup, turn_id: str | None) -> "LiveTurn":
-        """The turn with this id. With none: the one that an Assistant prepared, or a new one."""
+        """The turn that a node belongs to. A node with no `turn_id` is the first of its turn."""
         outer = _current.get()
-        if outer and (outer.id == turn_id or not outer._begun):
+        if outer and (outer.id == turn_id or not outer._begun):  # an Assistant prepared it
             outer._begun = True
             return outer
         if turn_id in _bare:
             return _bare[turn_id]
+        # A bare graph's new turn, or one that a host resumes after a crash.
         turn = cls(setup, user=outer.user if outer else _context_user())
         turn.id, turn._begun = turn_id or turn.id, True
-        if outer is None:  # a subagent's words are for its caller, not the user
+        if outer is None:  # or else it is a subagent's, whose words are for its caller
             turn.listener = turn._stream_through_langgraph
         if len(_bare) >= MAX_BARE_TURNS:
             _bare.pop(next(iter(_bare)), None)

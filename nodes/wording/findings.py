@@ -128,5 +128,8 @@ class Findings:
 
 def _is_shown(run: Run, request: Branch) -> bool:
     """A result that only another tool asked for stays private, unless it is guaranteed."""
-    guaranteed = run.outcome is not None and run.outcome["mode"] == "guaranteed"
-    return bool(run.places) and (guaranteed or (run.branch is request and run.call is not None))
+    if run.outcome and run.outcome["mode"] == "guaranteed":
+        return bool(run.places)
+    if run.branch is not request or run.call is None:
+        return False
+    return run.call["role"] == "routed" or len(run.places) == 1

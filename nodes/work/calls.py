@@ -1,5 +1,6 @@
 """From the model's proposals to calls whose every value is supported and valid."""
 
+import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -79,7 +80,8 @@ async def find_problems(
     own = tool.own(arguments)
     if suspects := [name for name in own if name in changed]:
         with suppress(Exception):  # a broken validator breaks again in the tool's node, which tells
-            validated = await tool.request.validate(own, turn.setup.ai)
+            async with asyncio.timeout(tool.declared.timeout or turn.setup.limits.tool_seconds):
+                validated = await tool.request.validate(own, turn.setup.ai)
             for name, reason in validated.problems.items():
                 culprit = name if name in suspects else suspects[-1]
                 label = tool.request.fields[culprit].label

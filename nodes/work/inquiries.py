@@ -1,6 +1,6 @@
 """Questions for a tool's fields."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
@@ -79,11 +79,20 @@ def is_boolean(schema: JsonSchema) -> bool:
     return [member.get("type") for member in _members(schema)] == ["boolean"]
 
 
-def match_option(value: Any, options: Iterable[Option]) -> Option | None:
-    """The option that has this value or, failing that, this label."""
-    options, wanted = list(options), str(value).casefold()
+def choose(value: Any, options: Sequence[Option], field: Field) -> Option | None:
+    """The option that has this value or, failing that, this label. A list takes several."""
+    if field.is_list and not any(isinstance(option.value, list) for option in options):
+        picks = [_match(item, options) for item in (value if isinstance(value, list) else [value])]
+        if not (found := list(filter(None, picks))) or len(found) < len(picks):
+            return None
+        return Option(", ".join(pick.label for pick in found), [pick.value for pick in found])
+    return _match(value, options)
+
+
+def _match(value: Any, options: Sequence[Option]) -> Option | None:
+    label = str(value).casefold()
     by_value = (option for option in options if option.value == value)
-    by_label = (option for option in options if option.label.casefold() == wanted)
+    by_label = (option for option in options if option.label.casefold() == label)
     return next(by_value, None) or next(by_label, None)
 
 

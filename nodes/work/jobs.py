@@ -7,7 +7,7 @@ from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.wording.notices import failure_notice, spoken
 from cuegraph.nodes.work.agenda import Purpose, tools_to_replan
 from cuegraph.nodes.work.tree import Branch, Run
-from cuegraph.state.chat import Exchange, Task
+from cuegraph.state.chat import Exchange, Outcome, Task
 from cuegraph.state.phrases import Phrases
 from cuegraph.tools.prior import Earlier
 
@@ -27,14 +27,14 @@ class ToolJob(TypedDict):
     turn: str
     key: str
     tool: str
-    task_id: str
+    family: str
     prompt: str
     ancestors: list[str]
     earlier_messages: list[str]
     arguments: dict[str, Any]  # its own fields
     request: dict[str, Any]  # with those of its dependencies
     unclear: dict[str, str]
-    needs: dict[str, Any]
+    needs: dict[str, tuple[str, Outcome]]  # by parameter: the run's key and its outcome
     prior: list[Earlier]
     subtasks: list[dict[str, Any]]
     skip_because: str | None
@@ -65,20 +65,25 @@ def route_job(
 def tool_job(
     run: Run, history: list[Exchange], turn: LiveTurn, children: Sequence[Branch] | None = None
 ) -> ToolJob:
-    children = run.subtasks or () if children is None else children
+    if children is None:
+        children = run.subtasks or ()
     to_split = run.tool.declared.decomposer and run.subtasks is None
     return ToolJob(
         turn=turn.id,
         key=run.key,
         tool=run.tool.name,
-        task_id=run.branch.id,
+        family=run.family,
         prompt=run.branch.task["prompt"],
         ancestors=run.branch.task["ancestors"],
         earlier_messages=[exchange["said"] for exchange in history],
         arguments=run.tool.own(run.arguments),
         request=run.arguments,
         unclear=run.unclear,
-        needs={name: needed.value for name, needed in run.needs.items() if needed.status == "ok"},
+        needs={
+            name: (it.key, it.outcome)
+            for name, it in run.needs.items()
+            if it.outcome and it.status == "ok"
+        },
         prior=_prior(run, children),
         subtasks=[_summary(child, turn.phrases) for child in children],
         skip_because=_skip_reason(run, turn.phrases),
@@ -94,15 +99,24 @@ def decide_job(parent: Run, child: Branch, history: list[Exchange], turn: LiveTu
 
 
 def _prior(run: Run, children: Sequence[Branch]) -> list[Earlier]:
-    earlier = [other for other in run.branch.runs if other.tool.priority < run.tool.priority]
-    earlier += [result for child in children for result in child.results]
     lineage = set(run.lineage())
+    needed = {it.tool for it in lineage}
+
+    def is_another_case(other: Run) -> bool:
+        """Bob's summary must not read the allergies that were looked up for Alice."""
+        return any(it.tool in needed and it not in lineage for it in (other, *other.lineage()))
+
+    def is_related(other: Run) -> bool:
+        shared = run.arguments.keys() & other.arguments.keys()
+        alike = all(run.arguments[name] == other.arguments[name] for name in shared)
+        return other in lineage or (bool(shared) and alike)
+
+    lower = (other for other in run.branch.runs if other.tool.priority < run.tool.priority)
+    earlier = [other for other in lower if other.finished and not is_another_case(other)]
+    earlier += [result for child in children for result in child.results]
     return [
-        Earlier(
-            run=other.key, key=other.tool.declared.key, value=other.value, needed=other in lineage
-        )
-        for other in earlier
-        if other.status == "ok"
+        Earlier(run=it.key, key=it.tool.declared.key, value=it.value, related=is_related(it))
+        for it in earlier
     ]
 
 
@@ -121,7 +135,8 @@ def _summary(child: Branch, phrases: Phrases) -> dict[str, Any]:
     elif task["status"] == "skipped" or any("ended" in call for call in task["calls"]):
         status = "skipped"
     else:
-        status, reason = "empty", None if task["calls"] else phrases.no_tool
+        status = "empty"
+        reason = None if task["calls"] else phrases.no_tool
     return {"prompt": task["prompt"], "status": status, "results": results, "reason": reason}
 
 

@@ -1,4 +1,9 @@
-"""How the user's reply changes the call that asked."""
+"""How the user's reply changes the call that asked.
+
+A new value gives new keys to the runs that take it, so "actually order 1043" makes `order` and
+`refund` new runs with no outcome. What is left to do here is to discard the results that read the
+old runs, and to pass the value to other calls that shared them.
+"""
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
@@ -7,7 +12,7 @@ from typing import Any, Self
 
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.calls import find_problems
-from cuegraph.nodes.work.inquiries import match_option
+from cuegraph.nodes.work.inquiries import choose
 from cuegraph.nodes.work.tree import Branch, Place, Run
 from cuegraph.state.chat import ChatState, Ending, Inquiry, Outcome, PendingQuestion, Task, Update
 from cuegraph.state.questions import Option
@@ -85,7 +90,7 @@ class Asker:
         problems = dict(doubted)
         if asked in new and self.inquiry["options"]:
             options = [Option(*option) for option in self.inquiry["options"]]
-            if option := match_option(new.pop(asked), options):
+            if option := choose(new.pop(asked), options, self.called.tool.call_fields[asked]):
                 new[asked] = option.value
             else:
                 problems[asked] = self.turn.phrases.not_an_option
@@ -114,7 +119,8 @@ class Asker:
         outcomes: dict[str, Outcome | None] = {}
         if self.run.status == "asking":
             outcomes[self.run.key] = None
-        if self.inquiry.get("by_tool") and self.run.subtasks is not None and len(values) == 1:
+        only_answered = self.inquiry.get("by_tool") and values.keys() == {self.field}
+        if only_answered and self.run.subtasks is not None:
             outcomes |= self._kept_subtasks(task)
         return self._update(task, {**self._discarded(task, outcomes), **outcomes})
 

@@ -37,6 +37,7 @@ class Run:
     arguments: dict[str, Any]
     needs: dict[str, "Run"]
     outcome: Outcome | None
+    ordinal: int  # among its task's runs of this tool
     places: list[Place] = field(default_factory=list)  # those whose calls have not ended
     call: Call | None = None  # set when it was asked for itself, not only as a dependency
     subtasks: list["Branch"] | None = None  # None until it has been decomposed
@@ -44,6 +45,11 @@ class Run:
     @property
     def branch(self) -> "Branch":
         return cast(Branch, self._branch())
+
+    @property
+    def family(self) -> str:
+        """Names this run as a parent. Unlike its key, a correction leaves it as it is."""
+        return f"{self.branch.id}/{self.tool.name}/{self.ordinal}"
 
     @property
     def split_key(self) -> str:
@@ -54,7 +60,7 @@ class Run:
             k: v for k, v in self.tool.own(self.arguments).items() if whole_request or k in taken
         }
         needs = {name: run.key for name, run in self.needs.items() if name in taken}
-        return digest(self.branch.id, self.tool.name, own, needs)
+        return digest(self.family, own, needs)
 
     @property
     def unclear(self) -> dict[str, str]:
@@ -77,7 +83,9 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return self.status not in (None, "asking") and not self.unclear
+        if self.status in ("ok", "empty"):
+            return not self.unclear  # the user may have disputed a value since
+        return self.status not in (None, "asking")
 
     @property
     def blocker(self) -> "Run | None":
@@ -111,15 +119,15 @@ class Branch:
         self.task = tasks[task_id]
         self._outcomes = outcomes
         self._runs: dict[str, Run] = {}
+        self._counts: dict[str, int] = {}
         self.called: dict[int, Run] = {}
         self.gone: list[str] = []  # called tools that a deploy has removed since
         for index, call in enumerate(self.task["calls"]):
             if (tool := registry.tools.get(call["tool"])) is None:
                 self.gone.append(call["tool"])
                 continue
-            arguments = {k: v for k, v in call["arguments"].items() if k in tool.call_fields}
             place = Place(index, call, {name: name for name in tool.call_fields})
-            run = self.called[index] = self._expand(tool, arguments, place)
+            run = self.called[index] = self._expand(tool, call["arguments"], place)
             if "ended" not in call:
                 run.call = run.call or call
         self.runs = sorted(self._runs.values(), key=lambda run: run.tool.priority)
@@ -136,7 +144,9 @@ class Branch:
             )
         key = digest(self.id, tool.name, arguments)
         if key not in self._runs:
-            self._runs[key] = Run(key, ref(self), tool, arguments, needs, self._outcomes.get(key))
+            ordinal = self._counts[tool.name] = self._counts.get(tool.name, -1) + 1
+            outcome = self._outcomes.get(key)
+            self._runs[key] = Run(key, ref(self), tool, arguments, needs, outcome, ordinal)
         run = self._runs[key]
         if "ended" not in place.call:
             run.places.append(place)

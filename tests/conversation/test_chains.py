@@ -5,8 +5,9 @@ import threading
 from typing import Annotated
 
 import pytest
+from pydantic import BaseModel, Field, SecretStr
 
-from cuegraph import Ask, Context, Inferred, Needs, Plugin, Result, Source
+from cuegraph import Ask, Context, Inferred, Needs, Plugin, Result, Source, ToolError
 from cuegraph.testing import ScriptedModel, call
 from support.shop import Order, converse, make_shop, outcomes
 
@@ -211,3 +212,88 @@ async def test_a_fallback_with_fields_gets_them_from_the_model(make_assistant):
 
     model = ScriptedModel([], [call(atlas, city="Oslo")])
     assert (await make_assistant([shop], model).ask("Where is Oslo?")).text == "Map of Oslo"
+
+
+async def test_prior_never_gives_one_patient_the_others_result(make_assistant):
+    plugin, _ = clinic()
+
+    @plugin.tool
+    def warnings(record: Annotated[dict, Needs("patient")]):
+        return Result.answer("penicillin") if record["name"] == "P1" else None
+
+    @plugin.tool(priority=9)
+    def letter(record: Annotated[dict, Needs("patient")], ctx: Context):
+        return Result.answer(f"{record['name']}: {ctx.prior.get(warnings)}")
+
+    @plugin.tool(priority=9)
+    def label(name: str, ctx: Context):
+        return Result.answer(f"{name}: {ctx.prior.get(warnings)}")
+
+    both = [call(tool, name=name) for tool in (warnings, letter, label) for name in ("P1", "P2")]
+    model = ScriptedModel(both, [call(warnings, name="P1"), call(letter, name="P2")])
+    assistant = make_assistant([plugin], model)
+    reply = await assistant.ask("P1 and P2")
+    assert reply.text.split("\n\n")[1:] == ["P1: penicillin", "P2: None"] * 2
+    assert (await assistant.ask("P1 and P2")).text.endswith("P2: None")
+
+
+class Account(BaseModel):
+    token: SecretStr
+    blocked: bool = Field(False, exclude=True)
+
+
+class GoldAccount(Account):
+    tier: int = 3
+
+
+@pytest.mark.parametrize("pauses", [False, True])
+async def test_a_needed_result_arrives_as_it_was_returned(make_assistant, tmp_path, pauses):
+    plugin = Plugin("accounts")
+    plugin.add(lambda _: [GoldAccount(token="s3cret", blocked=True)], name="mine", schema={})
+
+    @plugin.tool
+    def show(accounts: Annotated[list[Account], Needs("mine")], copies: int):
+        [account] = accounts
+        return Result.answer(
+            f"{account.token.get_secret_value()[1]} {account.blocked} {account.tier}"
+        )
+
+    model = ScriptedModel([call(show, copies=2)])
+    assistant = make_assistant([plugin], model, data=tmp_path)
+    reply = await converse(assistant, *(["Show", "2"] if pauses else ["Show 2"]))
+    assert reply.text == "3 True 3"
+    assert not any(b"s3cret" in path.read_bytes() for path in tmp_path.glob("threads.db*"))
+
+
+async def test_a_dependencys_word_for_the_user_is_the_reason_for_the_skip(make_assistant):
+    plugin = Plugin("shop")
+    plugin.add(lambda _: Result.answer("There is no such order."), name="order", schema={})
+
+    @plugin.tool
+    def refund(order: Annotated[Order, Needs("order")]): ...
+
+    reply = await make_assistant([plugin], ScriptedModel([call(refund)])).ask("Refund")
+    assert reply.text == "I could not complete refund: There is no such order."
+
+
+async def test_a_doubtful_value_does_not_keep_a_skipped_tool_alive(make_assistant):
+    shop, _ = make_shop()
+
+    @shop.tool
+    def repay(order: Annotated[Order, Needs("order")], amount: float | None = None):
+        raise ToolError("unreachable")
+
+    model = ScriptedModel([call(repay, number=404, amount=49.5)])
+    reply = await make_assistant([shop], model).ask("Refund half of order 404")
+    assert outcomes(reply) == [("order", "empty"), ("repay", "skipped")]
+
+
+async def test_an_always_tool_that_is_needed_stays_private(make_assistant):
+    plugin = Plugin("auth")
+    plugin.add(lambda _: "PRIVATE", name="login", always=True, schema={})
+
+    @plugin.tool
+    def balance(login: Annotated[str, Needs("login")]):
+        return Result.answer("Ten.")
+
+    assert (await make_assistant([plugin], ScriptedModel([call(balance)])).ask("Go")).text == "Ten."

@@ -3,13 +3,23 @@
 import asyncio
 import datetime
 import logging
+from functools import partial
 from typing import Annotated
 
 import pytest
 from langchain_core.tools import ToolException, tool
 from pydantic import BaseModel, Field
 
-from cuegraph import Assistant, Context, Inferred, Plugin, Result, Source, ToolError
+from cuegraph import (
+    Assistant,
+    ConfigurationError,
+    Context,
+    Inferred,
+    Plugin,
+    Result,
+    Source,
+    ToolError,
+)
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import Failure, OpenAiServer, Reply
 from support.shop import converse, make_shop, outcomes
@@ -323,3 +333,40 @@ async def test_a_model_that_cannot_give_a_tool_its_type_causes_one_replan(make_a
     assert reply.text == "Hello.\n\nPlain.\n\nI could not complete second."
     assert "first" not in model.requests[3].tools
     assert (runs, reply.usage.model_calls) == ([1], 6)
+
+
+async def test_what_a_partial_binds_is_no_field(make_assistant):
+    def report(month: str, tenant: str):
+        """The user wants a report."""
+        return Result.answer(f"{tenant}, {month}")
+
+    plugin = Plugin("reports")
+    plugin.tool(partial(report, tenant="acme"))
+    model = ScriptedModel([call("report", month="May", tenant="globex")])
+    assistant = make_assistant([plugin], model)
+    assert (await assistant.ask("May for globex")).text == "acme, May"
+    assert assistant.tools[0].description == "The user wants a report."
+
+
+async def test_a_generators_items_are_its_result(make_assistant):
+    plugin = Plugin("rows")
+
+    @plugin.tool
+    def plain():
+        yield "row one"
+
+    @plugin.tool
+    async def awaited():
+        yield "row two"
+
+    model = ScriptedModel([call(plain), call(awaited)], "Two rows.")
+    await make_assistant([plugin], model).ask("Rows")
+    assert "[plain]\nrow one\n\n[awaited]\nrow two" in model.requests[1].text
+
+
+async def test_ask_sync_refuses_to_wait_for_the_loop_that_it_blocks(make_assistant):
+    assistant = make_assistant([make_shop()[0]], ScriptedModel([]))
+    await anext(events := assistant.stream("Hello", thread="t"))
+    with pytest.raises(ConfigurationError, match="would wait for ever"):
+        assistant.ask_sync("Again", thread="t")
+    await events.aclose()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 import pytest
+from pydantic import PositiveInt
 
 from cuegraph import Ask, Assistant, Context, Needs, Plugin, Result, Subtask, ToolError
 from cuegraph.testing import ScriptedModel, call
@@ -45,7 +46,7 @@ class World:
 
         kinds = {"ctx": Context}
         kinds |= {tool.name: Annotated[str, Needs(tool)] for tool in needs}
-        kinds |= {field: Annotated[int, Ask(f"{field}?")] for field in fields}
+        kinds |= {field: Annotated[PositiveInt, Ask(f"{field}?")] for field in fields}
         function.__signature__ = inspect.Signature(
             [
                 inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY, annotation=k)
@@ -81,8 +82,8 @@ class World:
         if not request.messages[-1].text.startswith("request"):
             return []
         tools = self.seeded.sample(self.plugin.tools, min(len(self.plugin.tools), 3))
-        # 999 is in no message, so it must never reach a tool.
-        return [call(tool, **{f"{tool.name}_a": 999}) for tool in tools]
+        # 999 is in no message, and -7 is invalid, so neither may reach a tool.
+        return [call(tool, **{f"{tool.name}_a": 999, f"{tool.name}_b": -7}) for tool in tools]
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -95,7 +96,7 @@ async def test_order_run_once_and_termination(seed, tmp_path):
     answers, confirmations = {}, Counter()
 
     assistant = Assistant([world.plugin], model=model, data=tmp_path)
-    for prompt, first in (("request A", 1000), ("request B", 2000)):
+    for prompt, first in (("request A, -7", 1000), ("request B, -7", 2000)):
         message = prompt
         for number in range(first, first + 300):
             if seeded.random() < 0.2:

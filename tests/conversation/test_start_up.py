@@ -82,6 +82,7 @@ def test_a_mistake_in_a_plugin_is_named(mistake, message):
     ("options", "message"),
     [
         ({"exclude": ["ordr"]}, "exclude= names 'ordr'"),
+        ({"domain": "retial"}, "None of the plugins is for.*retial.*retail/web"),
         ({"modle": "x"}, "no option 'modle'"),
         ({"language": "de"}, "'language' is wrong"),
         ({"locale": "xx_YY"}, "'xx_YY' is no locale"),

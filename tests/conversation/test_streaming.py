@@ -160,3 +160,16 @@ async def test_what_a_tool_runs_inside_itself_stays_out_of_the_stream(make_assis
     reply = (await events_of(make_assistant([plugin], model), "Go"))[-1].reply
     assert reply.text == "ZINC IS A PAINKILLER."
     assert reply.usage.model_calls == {"subagent": 4, "assistant": 2, "graph": 1}[way]
+
+
+async def test_a_tools_own_langchain_model_stays_out_of_the_messages_mode():
+    plugin = Plugin("sql")
+
+    @plugin.tool
+    async def query():
+        await ScriptedModel("An internal draft").ainvoke("Draft")
+        return Result.answer("Three rows.")
+
+    graph = build_graph([plugin], model=ScriptedModel([call(query)]))
+    chunks = graph.astream({"messages": "Go"}, stream_mode="messages")
+    assert [chunk.text async for chunk, _ in chunks] == ["Three rows."]

@@ -203,3 +203,34 @@ async def test_an_endless_decomposer_is_refused_before_anything_runs(make_assist
     reply = await make_assistant([shop], ScriptedModel([call(everything)])).ask("Go")
     assert (reply.status, runs) == ("failed", [])
     assert "256 subtasks (limits.subtasks)" in reply.text
+
+
+async def test_two_calls_to_a_parent_each_have_their_own_subtasks(make_assistant):
+    shop, runs = make_shop()
+    book = shop.tool(name="book")(lambda day: Result.answer(day))
+    book.decompose(lambda: [Subtask("Pay", ["refund"], {"number": 1, "method": "card"})])
+    model = ScriptedModel([call(book, day="Monday"), call(book, day="Friday")])
+    assistant = make_assistant([shop], model)
+    assert (await converse(assistant, "Monday and Friday", "yes")).status == "asking"
+    assert runs.count(("refund", 1, "card")) == 1
+    assert (await converse(assistant, "yes")).text == "Monday\n\nFriday"
+
+
+async def test_a_correction_splits_again_but_repeats_no_write(make_assistant):
+    shop, runs = make_shop()
+
+    @shop.tool
+    def quote(item: str, ctx: Context, days: int | None = None):
+        if days is None:
+            return Result.ask("days", "For how many days?")
+        return Result.answer(ctx.prior.get("drug"))
+
+    @quote.decompose
+    async def parts(item):
+        yield Subtask("Deposit", ["refund"], {"number": 1, "method": "card"})
+        yield Subtask("Price", ["drug"], {"name": item})
+
+    model = ScriptedModel([call(quote, item="zinc")], [call(quote, item="iron")])
+    reply = await converse(make_assistant([shop], model), "Quote zinc", "yes", "actually iron", "3")
+    assert reply.text == "iron is a painkiller."
+    assert runs.count(("refund", 1, "card")) == 1

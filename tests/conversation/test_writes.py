@@ -1,10 +1,12 @@
 """Tools that write: confirmation, and honesty about what happened."""
 
 import asyncio
+from typing import Annotated
 
+import httpx
 import pytest
 
-from cuegraph import Context, Plugin, Result
+from cuegraph import Ask, Context, Option, Plugin, Result
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import Failure, OpenAiServer
 from support.shop import converse, make_shop, outcomes
@@ -95,7 +97,10 @@ async def test_a_write_that_raises_has_failed_and_says_so_once(make_assistant):
 
     model = ScriptedModel([call("pay", amount=5)])
     reply = await make_assistant([bank(breaks, confirm=False)[0]], model).ask("Pay 5")
-    assert (reply.status, reply.text) == ("failed", "I could not complete pay.")
+    assert (reply.status, outcomes(reply)) == ("failed", [("pay", "failed")])
+    assert reply.text == (
+        "I could not complete pay: it broke off, and may have taken effect in part. Please check."
+    )
 
 
 @pytest.mark.parametrize(("answer", "told"), [("Sent.", False), (Failure(401), True)])
@@ -118,3 +123,77 @@ async def test_a_write_that_asks_has_not_happened_yet(make_assistant):
     assistant = make_assistant([plugin], ScriptedModel([call("pay", amount=5)]))
     assert (await converse(assistant, "Pay 5")).text == "What for?"
     assert (await converse(assistant, "Rent")).text == "Paid."
+
+
+async def test_a_clients_own_timeout_leaves_the_outcome_unknown(make_assistant):
+    async def gives_up(attempt):
+        raise httpx.ReadTimeout("no reply")
+
+    model = ScriptedModel([call("pay", amount=5)])
+    reply = await make_assistant([bank(gives_up, confirm=False)[0]], model).ask("Pay 5")
+    assert outcomes(reply) == [("pay", "unknown")]
+
+
+async def test_a_write_whose_result_is_not_json_is_still_done(make_assistant):
+    async def receipt(attempt):
+        return {"receipt": b"%PDF\xff"}
+
+    model = ScriptedModel([call("pay", amount=5)])
+    reply = await make_assistant([bank(receipt, confirm=False)[0]], model).ask("Pay 5")
+    assert reply.text == "Done: pay (amount: 5)."
+
+
+async def test_a_write_that_returns_early_on_a_cancel_is_not_called_done(make_assistant):
+    plugin, cancels = Plugin("mail"), []
+
+    @plugin.tool(writes=True, confirm=False)
+    async def send(ctx: Context):
+        cancels.append(asyncio.create_task(assistant.cancel("t")))
+        while not ctx.cancelled:
+            await asyncio.sleep(0)
+
+    assistant = make_assistant([plugin], ScriptedModel([call(send)]))
+    assert outcomes(await converse(assistant, "Send")) == [("send", "unknown")]
+    assert await cancels[0]
+
+
+async def test_a_caller_who_left_during_a_write_hears_of_it_on_resending(make_assistant):
+    async def slow(attempt):
+        first.cancel()
+        await asyncio.sleep(60)
+
+    plugin, keys = bank(slow, confirm=False)
+    assistant = make_assistant([plugin], ScriptedModel(*[[call("pay", amount=5)]] * 2, []))
+    await asyncio.wait([first := asyncio.create_task(converse(assistant, "Pay 5"))])
+    assert ("is unknown" in (await converse(assistant, "Pay 5")).text, len(keys)) == (True, 1)
+    assert "is unknown" not in (await converse(assistant, "Thanks")).text
+
+
+async def test_namesakes_are_told_apart_in_the_question_and_the_confirmation(make_assistant):
+    plugin = Plugin("ward")
+    beds = [Option("Window bed", 17), Option("Window bed", 93), Option("Door bed", 5)]
+
+    @plugin.tool(writes=True)
+    def free(beds: Annotated[list[int], Ask("Which beds?", options=beds)]):
+        return Result.answer(str(beds))
+
+    assistant = make_assistant([plugin], ScriptedModel([call(free, beds=["Window bed"])]))
+    reply = await converse(assistant, "Free the window bed")
+    assert reply.question.options == ["Window bed (17)", "Window bed (93)", "Door bed"]
+    assert "Door bed ([5])" in (await converse(assistant, "door bed")).text
+    assert (await converse(assistant, "yes")).text == "[5]"
+
+
+async def test_a_deploy_that_drops_a_field_does_not_repeat_a_finished_write(
+    make_assistant, tmp_path
+):
+    shop, _ = make_shop()
+    before, keys = bank(nothing, confirm=False)
+    model = ScriptedModel([call("pay", amount=5, note="rent"), call("drug")])
+    await converse(make_assistant([shop, before], model, data=tmp_path), "Pay 5, note rent; a drug")
+
+    after = Plugin("bank")
+    schema = {"properties": {"amount": {"type": "integer"}}}
+    after.add(keys.append, name="pay", writes=True, confirm=False, schema=schema)
+    reply = await converse(make_assistant([shop, after], ScriptedModel(), data=tmp_path), "Zinc")
+    assert (reply.text, len(keys)) == ("Zinc is a painkiller.", 1)
