@@ -22,6 +22,8 @@ _ASKS_ABOUT = {
         "What is achondroplasia?",
         "What are the symptoms of Fabry disease?",
         "How many people have albinism?",
+        "How frequent is it?",
+        "Tell me about Noonan syndrome",
         "Is there a treatment for Wilson disease?",
     ]
 )

@@ -10,7 +10,7 @@ from cuegraph.demo.plugin import Pattern
 
 SUFFIX = ".condition.md"
 
-_SENTENCE_END = re.compile(r"(?<=[.?])\)? (?=\(?[A-Z])")
+_SENTENCE_END = re.compile(r"(?:(?<=[.?])|(?<=\.\))) (?=\(?[A-Z])")
 _ABBREVIATION = re.compile(r"\((?:[a-z]+ ){0,4}([A-Z][A-Z\d-]+)\)")
 
 _PATTERNS = {pattern.lower(): pattern for pattern in get_args(Pattern)}
@@ -112,7 +112,11 @@ class Article:
         return _genes_in(blaming) or _genes_in(c for c in direct if "mutations in" in c.lower())
 
     def _sentences(self, section: str) -> list[str]:
-        return _SENTENCE_END.split(self.sections.get(section, ""))
+        return sentences(self.sections.get(section, ""))
+
+
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
 
 
 def _genes_in(clauses: Iterable[str]) -> list[str]:

@@ -3,7 +3,9 @@
 from typing import Annotated
 
 from cuegraph import Context, Needs, Result
+from cuegraph.demo.articles import sentences
 from cuegraph.demo.conditions import KnownCondition
+from cuegraph.demo.library import sections_about
 from cuegraph.demo.plugin import CAUSED_BY, INHERITED_AS, NOTICE, genetics
 
 
@@ -30,13 +32,18 @@ Patterns = Annotated[list[str], Needs(inheritance)]
     examples=[
         "Which gene causes achondroplasia?",
         "How is Fabry disease inherited?",
-        "Summarize the genetics of Wilson disease",
+        "Is albinism dominant or recessive?",
+        "Summarize its genetics",
     ],
 )
-async def genetic_summary(condition: KnownCondition, genes: Genes, patterns: Patterns) -> Result:
+async def genetic_summary(
+    condition: KnownCondition, genes: Genes, patterns: Patterns, ctx: Context
+) -> Result:
     """Which gene causes one disease, and how it is inherited."""
-    summary = describe(condition.name, genes, patterns)
-    return Result.answer(f"{summary}\n\n{NOTICE}", sources=condition.sources)
+    sections = await sections_about(condition, ctx)
+    overview = sentences(sections.get("Information", ""))[0]
+    parts = [describe(condition.name, genes, patterns), overview, sections.get("Frequency"), NOTICE]
+    return Result.answer("\n\n".join(filter(None, parts)), sources=condition.sources)
 
 
 def describe(name: str, genes: list[str], patterns: list[str]) -> str:

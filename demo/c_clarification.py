@@ -14,7 +14,7 @@ ADVICE = f"{NOTICE} A genetic counselor can assess your own family."
 
 @genetics.tool(
     examples=[
-        "Could our baby get Tay-Sachs disease?",
+        "Could our baby be born with it?",
         "What are the odds that I pass albinism on to my kids?",
         "My wife is a carrier of Fabry disease. What is the risk for our son?",
     ],

@@ -10,8 +10,9 @@ _KINDS_OF_X_LINKED = ["X-linked", "X-linked dominant", "X-linked recessive"]
 
 @genetics.tool(
     examples=[
-        "Which diseases are autosomal dominant?",
+        "Which diseases are inherited in an autosomal dominant way?",
         "Show every mitochondrial disorder that you know",
+        "Name all X-linked conditions",
     ]
 )
 async def list_by_inheritance(

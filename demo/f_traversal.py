@@ -9,13 +9,14 @@ from cuegraph.demo.plugin import CAUSED_BY, genetics
 @genetics.tool(
     examples=[
         "What other diseases come from the same gene as achondroplasia?",
-        "Which disorders are genetically related to Fabry disease?",
+        "Is the gene for Fabry disease involved in anything else?",
+        "Other conditions with a gene in common",
     ]
 )
 async def conditions_sharing_a_gene(
     condition: KnownCondition, genes: Genes, ctx: Context
 ) -> Result:
-    """Find the other diseases that share a gene with one disease."""
+    """Find other diseases with the same gene as a named disease."""
     lines = []
     for gene in genes:
         caused = await ctx.knowledge.find_connected_concepts(

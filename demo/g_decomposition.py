@@ -30,7 +30,7 @@ async def explain_carriers() -> str:
 
 @genetics.tool(
     examples=[
-        "Compare albinism, Fabry disease and Wilson disease",
+        "Compare albinism, Noonan syndrome and Wilson disease",
         "What is the difference between achondroplasia and hypochondroplasia?",
     ]
 )
