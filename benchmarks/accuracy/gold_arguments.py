@@ -41,8 +41,8 @@ class GoldCase:
     texts: list[str]
     calls: list[tuple[ToolSpec, dict[str, list[Any]]]]
 
-    def evidence(self, today: date) -> Evidence:
-        return Evidence(message=self.texts[-1], earlier=self.texts[:-1], today=today)
+    def evidence(self, setting: dict[str, Any]) -> Evidence:
+        return Evidence(message=self.texts[-1], earlier=self.texts[:-1], **setting)
 
 
 def in_part(case_id: str, part: str) -> bool:
@@ -99,9 +99,9 @@ def is_right(values: dict[str, Any], name: str, accepted: list[Any]) -> bool:
     return any(same(values[name], gold) for gold in accepted)
 
 
-def held_back(case: GoldCase, today: date, *, sparing: bool) -> list[str]:
+def held_back(case: GoldCase, setting: dict[str, Any], *, sparing: bool) -> list[str]:
     """The fields that the check loses, changes or asks about."""
-    evidence, lost = case.evidence(today), []
+    evidence, lost = case.evidence(setting), []
     for spec, accepted in case.calls:
         arguments = written(accepted, sparing=sparing)
         checked = check(spec, arguments, evidence)
@@ -114,7 +114,7 @@ def held_back(case: GoldCase, today: date, *, sparing: bool) -> list[str]:
     return lost
 
 
-def passes_somehow(case: GoldCase, today: date) -> bool:
+def passes_somehow(case: GoldCase, setting: dict[str, Any]) -> bool:
     """Whether each field passes in at least one of its accepted forms."""
     longest = max((len(values) for _, call in case.calls for values in call.values()), default=1)
     lost = []
@@ -123,12 +123,12 @@ def passes_somehow(case: GoldCase, today: date) -> bool:
             (spec, {name: each[turn:] + each[:turn] for name, each in call.items()})
             for spec, call in case.calls
         ]
-        fields = held_back(replace(case, calls=calls), today, sparing=True)
+        fields = held_back(replace(case, calls=calls), setting, sparing=True)
         lost.append({field.split("=")[0] for field in fields})
     return not set.intersection(*lost)
 
 
-def swapped(cases: list[GoldCase], today: date) -> Iterator[tuple[str, bool, str]]:
+def swapped(cases: list[GoldCase], setting: dict[str, Any]) -> Iterator[tuple[str, bool, str]]:
     """Put another case's value into each required field: its kind, and whether it is stopped."""
     pools = defaultdict(list)
     for case in cases:
@@ -137,7 +137,7 @@ def swapped(cases: list[GoldCase], today: date) -> Iterator[tuple[str, bool, str
                 pools[type(value)].append(value)
     for case in cases:
         spec, accepted = case.calls[0]
-        arguments, evidence = written(accepted, sparing=True), case.evidence(today)
+        arguments, evidence = written(accepted, sparing=True), case.evidence(setting)
         for name in set(spec.parameters.get("required", ())) & arguments.keys():
             field, kind = spec.parameters["properties"][name], type(arguments[name])
             value = random.Random(f"{case.id}{name}").choice(field.get("enum") or pools[kind])
@@ -148,25 +148,25 @@ def swapped(cases: list[GoldCase], today: date) -> Iterator[tuple[str, bool, str
                 yield label, stopped, f"{case.texts[-1][:200]} => {name}={value!r}"
 
 
-def incomplete(data: Path, part: str, today: date) -> Iterator[tuple[bool, str]]:
+def incomplete(data: Path, part: str, setting: dict[str, Any]) -> Iterator[tuple[bool, str]]:
     """When2Call's requests with a required value cut out, and the call that still holds it."""
     for row in read_rows(data / "when2call/cases.jsonl"):
         if row["correct_answer"] == "request_for_info" and in_part(row["source_id"], part):
             call = json.loads(row["answers"]["tool_call"])
             tools = [json.loads(tool) for tool in row["tools"]]
             spec = spec_of(next(tool for tool in tools if tool["name"] == call["name"]))
-            checked = check(spec, call["arguments"], Evidence(message=row["question"], today=today))
+            checked = check(spec, call["arguments"], Evidence(message=row["question"], **setting))
             asks = checked.unclear or set(spec.parameters["required"]) - checked.values.keys()
             yield bool(asks), f"{row['question'][:200]} => {call['arguments']}"
 
 
-def microseconds(cases: list[GoldCase], today: date) -> list[float]:
+def microseconds(cases: list[GoldCase], setting: dict[str, Any]) -> list[float]:
     """CPU time of each case's first call, reading the message included."""
     times = []
     for case in cases:
         spec, accepted = case.calls[0]
         arguments, started = written(accepted, sparing=True), time.process_time()
-        check(spec, arguments, case.evidence(today))
+        check(spec, arguments, case.evidence(setting))
         times.append((time.process_time() - started) * 1e6)
     return times
 
@@ -180,27 +180,29 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--part", choices=("tuning", "held-out", "all"), default="held-out")
     parser.add_argument("--today", type=date.fromisoformat, default=TODAY)
+    parser.add_argument("--small-model", action="store_true", help="check as for the local model")
     parser.add_argument("--show", action="store_true", help="list the failures")
     options = parser.parse_args()
-    cases, today = list(gold_cases(options.data, options.part)), options.today
+    cases = list(gold_cases(options.data, options.part))
+    setting = {"today": options.today, "capable_model": not options.small_model}
 
-    lost = [held_back(case, today, sparing=True) for case in cases]
-    eager = [held_back(case, today, sparing=False) for case in cases]
+    lost = [held_back(case, setting, sparing=True) for case in cases]
+    eager = [held_back(case, setting, sparing=False) for case in cases]
     share("Gold cases accepted", [not fields for fields in lost])
     for category in CATEGORIES:
         share(
             f"  {category}",
             [not f for c, f in zip(cases, lost, strict=True) if c.category == category],
         )
-    share("  in any of the accepted forms", [passes_somehow(case, today) for case in cases])
+    share("  in any of the accepted forms", [passes_somehow(case, setting) for case in cases])
     share("  with every optional value written too", [not fields for fields in eager])
-    cut = list(incomplete(options.data, options.part, today))
+    cut = list(incomplete(options.data, options.part, setting))
     share("Incomplete requests that become a question", [stopped for stopped, _ in cut])
-    swaps = list(swapped(cases, today))
+    swaps = list(swapped(cases, setting))
     share("Swapped values stopped", [stopped for _, stopped, _ in swaps])
     for kind in sorted({kind for kind, _, _ in swaps}):
         share(f"  {kind}", [stopped for its, stopped, _ in swaps if its == kind])
-    deciles = statistics.quantiles(microseconds(cases, today), n=10)
+    deciles = statistics.quantiles(microseconds(cases, setting), n=10)
     print(f"CPU a call: median {deciles[4]:.0f} µs, 90th percentile {deciles[8]:.0f} µs")
 
     if options.show:

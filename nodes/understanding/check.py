@@ -9,13 +9,13 @@ from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.nodes.understanding.fields import Field
-from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.text import Words
 from cuegraph.nodes.understanding.support import moments
 from cuegraph.nodes.understanding.support.amounts import support_amount
 from cuegraph.nodes.understanding.support.choices import (
     as_choice,
     is_a_switch,
+    says_more,
     support_choice,
 )
 from cuegraph.nodes.understanding.support.codes import is_explained
@@ -46,7 +46,7 @@ def check_arguments(
     `purpose` is the tool's name and description. Its words explain why the tool was picked, so
     they say nothing about a choice: "refund" does not bear on the refund's method.
     """
-    check = _Check(evidence, _purpose(purpose.replace("_", " ")))
+    check = _Check(evidence, _purpose(purpose.replace("_", " ")), arguments)
     return check.fields_of(Field("", schema, schema), arguments)
 
 
@@ -54,6 +54,7 @@ def check_arguments(
 class _Check:
     evidence: Evidence
     purpose: Words
+    arguments: Mapping[str, Any]
 
     def fields_of(self, parent: Field, arguments: Mapping[str, Any]) -> Checked:
         properties = parent.get("properties") or {}
@@ -127,7 +128,12 @@ class _Check:
         if not is_a_switch(choice) and str(choice).replace(".", "", 1).isdecimal():
             found = self.support_number(Decimal(str(choice)), field, listed=False)
             return Support(choice, found.mentions) if found else _default(choice, field)
-        found = support_choice(choice, field, self.evidence, self.purpose, required=required)
+
+        def leeway() -> bool:
+            trusted = self.evidence.capable_model or not required
+            return trusted and says_more(self.evidence, self.purpose, self.arguments)
+
+        found = support_choice(choice, field, self.evidence, self.purpose, leeway=leeway)
         return found or _default(choice, field)
 
     def support_array(self, value: Any, field: Field, required: bool) -> Support | None:
@@ -136,8 +142,7 @@ class _Check:
         if field.types and "array" not in field.types:
             return self.support(items[0], field, required) if len(items) == 1 else None
         if not items:
-            says_none = not self.evidence.latest.distinct.isdisjoint(vocabulary.NEGATIONS)
-            return Support([]) if says_none else _default([], field)
+            return Support([]) if self.evidence.latest.negated else _default([], field)
         found = [
             self.support(item, field.item(index), required, listed=True)
             for index, item in enumerate(items)

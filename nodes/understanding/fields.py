@@ -1,7 +1,7 @@
 """What a field's JSON Schema says about the values that it takes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.numerals import UNITS, Unit
-from cuegraph.nodes.understanding.language.text import Words, any_of, fold, words_of
+from cuegraph.nodes.understanding.language.text import Words, any_of, fold, terms_of, words_of
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])")
 # One letter is a unit only where it ends a name or stands in brackets: "height_m", "(g)".
@@ -36,11 +36,15 @@ class Wording:
     scale: int
 
 
+def spaced(name: str) -> str:
+    return _CAMEL_HUMP.sub(" ", name)
+
+
 def split_name(name: str) -> list[str]:
-    return words_of(_CAMEL_HUMP.sub(" ", name))
+    return words_of(spaced(name))
 
 
-def telling(words: "frozenset[str] | list[str] | tuple[str, ...]") -> frozenset[str]:
+def telling(words: Iterable[str]) -> frozenset[str]:
     """The words that carry a subject of their own."""
     return frozenset(words) - vocabulary.FUNCTION_WORDS - vocabulary.GENERIC - vocabulary.NEGATIONS
 
@@ -63,8 +67,8 @@ def wording(name: str, description: str) -> Wording:
     return Wording(
         name=tuple(words),
         described=described,
-        subject=telling(words),
-        topic=telling([*words, *described.words]),
+        subject=telling(terms_of(spaced(name))),
+        topic=telling(terms_of(f"{spaced(name)} {description}")),
         units=frozenset(UNITS[name] for name in names),
         named_units=named,
         scale=int(vocabulary.SCALES[scale[1]]) if scale else 0,

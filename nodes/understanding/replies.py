@@ -170,14 +170,13 @@ def _moment(said: Passage, field: Field, kind: str) -> Parsed | Ambiguous | None
         return None
     past = field.about_the_past
     dates = [one.isoformat() for day in days for one in day.meant(said.today, past=past)] or [""]
+    if kind == "date":
+        return _one_of(dates, dates)
+    pairs = [(day, time) for day in dates for time in clocks[0].times]
     # Only a typed field is known to take seconds.
     precision = "seconds" if field.format else "minutes"
-    times = [one for clock in clocks for one in clock.times]
-    pairs = [(day, time) for day in dates for time in times or [None]]
-    values = [
-        f"{day}T{time.isoformat(precision)}".lstrip("T") if time else day for day, time in pairs
-    ]
-    return _one_of(values, (f"{day} {time:%H:%M}".strip() if time else day for day, time in pairs))
+    values = [f"{day}T{time.isoformat(precision)}".lstrip("T") for day, time in pairs]
+    return _one_of(values, (f"{day} {time:%H:%M}".strip() for day, time in pairs))
 
 
 def _is_its_weekday(weekday: Day, day: Day, said: Passage) -> bool:
@@ -191,12 +190,12 @@ def _option(
     said: Passage, field: Field, options: Sequence[Option], *, numbered: bool = True
 ) -> Parsed | Ambiguous | None:
     labels = [Words(option.label.replace("_", " ")) for option in options]
-    for same in (
-        lambda label: label.folded == said.folded,
-        lambda label: label.words and label.words == said.words and said.plain,
-    ):
-        if found := [option for option, label in zip(options, labels, strict=True) if same(label)]:
-            return _one_option(found, options)
+    pairs = list(zip(options, labels, strict=True))
+    same = [option for option, label in pairs if label.folded == said.folded]
+    if not same and said.plain and said.words:
+        same = [option for option, label in pairs if label.words == said.words]
+    if same:
+        return _one_option(same, options)
     switches = {fold(one.label) in vocabulary.YES: one for one in options if is_a_switch(one.label)}
     if (answer := yes_or_no(said)) in switches:
         return Parsed(switches[answer].value)
@@ -209,24 +208,22 @@ def _option(
         bare = not number.unit and set(WORD.findall(rest)) <= vocabulary.OPTION_WORDS
         if numbered and bare and text.isdecimal() and 0 < int(text) <= len(options):
             return Parsed(options[int(text) - 1].value)
-    return _mentioned_option(said, field, options, labels)
+    return _mentioned_option(said, field, pairs)
 
 
 def _mentioned_option(
-    said: Passage, field: Field, options: Sequence[Option], labels: list[Words]
+    said: Passage, field: Field, pairs: list[tuple[Option, Words]]
 ) -> Parsed | Ambiguous | None:
     """The option that a short sentence names: "by card, please", "utalványt kérek"."""
-    if said.numbers and not any(label.folded.strip() and said.has(label) for label in labels):
-        return None
     found = []
-    for option, label in zip(options, labels, strict=True):
+    for option, label in pairs:
         if not label.words or vocabulary.CARRIERS.issuperset(label.words) or label.text.isdecimal():
             continue
         for start, end in said.find_inflected(label):
             rest = " ".join(said.words[:start] + said.words[end:])
             if adds_nothing(rest, field) and not runs_the_other_way(said.words[:start], field):
                 found.append(option)
-    return _one_option(found, options) if len(found) == 1 and said.plain else None
+    return Parsed(found[0].value) if len(found) == 1 and said.plain else None
 
 
 def _one_option(found: list[Option], options: Sequence[Option]) -> Parsed | Ambiguous:

@@ -293,6 +293,42 @@ def test_a_required_choice_needs_something_that_bears_on_it():
     assert refund("Refund 7, method: Visa", method="card").values == {"method": "card"}
 
 
+def test_a_capable_model_may_read_a_choice_from_any_words_but_not_from_none():
+    def method(message, **model):
+        guess = {"number": 7, "method": "voucher"}
+        return check(Refund, message, guess, purpose="Refund an order", **model).values.get(
+            "method"
+        )
+
+    assert method("Refund order 7 as store credit", capable_model=True) == "voucher"
+    assert method("A 7-est utalványban kérem vissza", capable_model=True) == "voucher"
+    assert method("Refund order 7 as store credit") is None
+    assert method("Please refund my order 7", capable_model=True) is None
+    assert method("Refund order 7 by card", capable_model=True) is None
+
+
+def test_an_optional_switch_needs_something_to_be_read_from():
+    model = create_model("Request", number=(int, ...), express=(bool, False))
+    guess = {"number": 7, "express": True}
+    assert check(model, "Ship order 7", guess, purpose="Ship an order").values == {"number": 7}
+    assert check(model, "Ship order 7 quickly", guess, purpose="Ship an order").values == guess
+
+
+@pytest.mark.parametrize(
+    ("message", "parents"),
+    [
+        ("我们的孩子患病的概率是多少", set()),
+        ("母亲是携带者", {"母亲"}),
+        ("我们都是携带者", {"母亲", "父亲"}),
+    ],
+)
+def test_choices_in_chinese(message, parents):
+    status = (Literal["携带者", "患者", "非携带者"], Field(description="是否携带致病基因"))
+    model = create_model("Request", 母亲=status, 父亲=status)
+    assert check(model, message, {"母亲": "携带者", "父亲": "携带者"}).values.keys() == parents
+    assert not check(model, message, {"母亲": "患者"}).values
+
+
 Status = Literal["carrier", "affected", "not a carrier"]
 
 

@@ -55,7 +55,7 @@ def yes_or_no(said: Passage) -> bool | None:
 def says_yes_or_no(said: Passage) -> bool:
     """Whether there is a yes or a no anywhere in the reply."""
     found = set(_ANSWER.findall(said.folded)) - vocabulary.POLITE
-    return bool(found) or not said.distinct.isdisjoint(vocabulary.NEGATIONS)
+    return bool(found) or said.negated
 
 
 def adds_nothing(rest: str, field: Field) -> bool:

@@ -83,7 +83,7 @@ class _Placing:
                 self.found.open[one.name] = choices
             return
         shares = [naming(choice, one, said) for choice in choices]
-        if shares.count(1) == 1 and said.distinct.isdisjoint(vocabulary.NEGATIONS):
+        if shares.count(1) == 1 and not said.negated:
             self.found.settled[one.name] = choices[shares.index(1)]
         elif any(shares):
             self.found.open[one.name] = choices

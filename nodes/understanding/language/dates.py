@@ -128,7 +128,7 @@ class _Reader:
         shifts = [int(vocabulary.SHIFTS[shift])] if shift else [-1, 0, 1]
         firsts = [self.today + relativedelta(months=shift) for shift in shifts]
         months = {(first.year, first.month) for first in firsts} | (set() if shift else self.months)
-        dates = _valid((*month, int(match["day"])) for month in months)
+        dates = _valid((year, month, int(match["day"])) for year, month in months)
         return "exact" if shift else "recurring", dates
 
     def weekday(self, match: re.Match[str]) -> _Found:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 
-from text_to_num import alpha2digit
+from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.text import any_of
@@ -119,7 +119,7 @@ def _hungarian(match: re.Match[str]) -> str:
 def _chinese(match: re.Match[str]) -> str:
     if match["idiom"]:
         return match[0]
-    import cn2an
+    import cn2an  # type: ignore[import-untyped]
 
     try:
         value = Decimal(str(cn2an.cn2an(match["number"] or match[0], "smart"))).normalize()

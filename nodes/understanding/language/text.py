@@ -19,6 +19,7 @@ WORD = re.compile(
     r"(?:\+\+|(?<![A-Za-z]{3})[+#-](?![\w(+-]))?"
     rf"|[{UNSPACED}]"
 )
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _MARKS = re.compile("[\u0300-\u036f\u200b-\u200f\ufeff]")
 _PUNCTUATION = str.maketrans("’‘“”„−–—。、", '\'\'"""---.,')
 _HUNGARIAN_ENDING = re.compile(vocabulary.HUNGARIAN_ENDING)
@@ -39,6 +40,14 @@ def fold(text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     return WORD.findall(fold(text))
+
+
+def terms_of(text: str) -> list[str]:
+    """The words, but pairs of characters where a script has no spaces: one alone says little."""
+    folded = fold(text)
+    runs = UNSPACED_RUN.findall(folded)
+    pairs = [run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))]
+    return WORD.findall(UNSPACED_RUN.sub(" ", folded)) + pairs
 
 
 def any_of(entries: Iterable[str]) -> str:
@@ -85,6 +94,10 @@ class Words:
     @cached_property
     def english(self) -> bool:
         return not self.distinct.isdisjoint(vocabulary.ENGLISH)
+
+    @property
+    def negated(self) -> bool:
+        return not self.distinct.isdisjoint(vocabulary.NEGATIONS)
 
     @property
     def plain(self) -> bool:
@@ -156,6 +169,8 @@ class Words:
 
     def relatives(self, word: str) -> list[str]:
         """The words here that share the word's stem or its meaning."""
+        if len(word) > 1 and UNSPACED_RUN.match(word):
+            return [word] if word in self.folded else []
         found = [said for said in self._by_opening.get(word[:2], ()) if related(word, said)]
         for group in vocabulary.SYNONYMS:
             if word in group:

@@ -61,8 +61,8 @@ SYNONYMS = tuple(
             "people person persons traveler travelers traveller travellers passenger passengers "
             "rider riders guest guests adult adults seat seats ticket tickets party fo ember 人 位",
             "bed beds bedroom bedrooms",
-            "mother mom mum wife maternal",
-            "father dad husband paternal",
+            "mother mom mum wife maternal anya felesegem 母 妈 妻",
+            "father dad husband paternal apa ferjem 父 爸 夫",
         ),
     )
 )
@@ -81,6 +81,7 @@ BOUNDS = _list("from to since until after before date min max")
 # How a field's name, and the word before a value, say which end of a journey or period is meant.
 STARTS = _list("from origin source start starting departure pickup since begin 从")
 ENDS = _list("to destination target end until till arrival dropoff return 到 去")
+MAKERS = _list("by artist author director singer composer writer creator")
 
 # Inflection
 

@@ -1,12 +1,13 @@
 """Support for booleans and choices, which rest on the model's reading of what was said."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from cuegraph.nodes.understanding.fields import Field, split_name, telling
+from cuegraph.nodes.understanding.fields import Field, spaced, split_name, telling
 from cuegraph.nodes.understanding.language import vocabulary
+from cuegraph.nodes.understanding.language.dates import is_calendar_word
 from cuegraph.nodes.understanding.language.passage import Passage
-from cuegraph.nodes.understanding.language.text import Words
+from cuegraph.nodes.understanding.language.text import WORD, Words, has_digit, terms_of
 from cuegraph.nodes.understanding.support.codes import is_explained, stands_for
 from cuegraph.nodes.understanding.support.evidence import Evidence, Mention, Support
 
@@ -35,58 +36,55 @@ def naming(choice: Any, field: Field, passage: Passage) -> float:
     """How much of the choice's name the passage holds, from 0 to 1."""
     label = str(choice)
     words = split_name(label)
-    if len(label) == 1 and label.isalpha():
+    if len(label) == 1 and label.isascii() and label.isalpha():  # "size M", but not "I" or "a"
         return float(label.upper() in passage.cased[1:] or passage.words == words)
     if passage.has(Words(label)) and (telling(words) or len(label) > 2 or label in passage.cased):
         return 1.0
-    named = [word for word in words if word not in vocabulary.FUNCTION_WORDS]
-    named = [word for word in named if word not in vocabulary.NEGATIONS]
-    share = sum(passage.spells(word) or passage.touches([word]) for word in named)
-    if not share and (stands_for(label, field, passage) or is_explained(label, field, passage)):
-        return 1.0
-    negated = not vocabulary.NEGATIONS.isdisjoint(words)
-    if negated and passage.distinct.isdisjoint(vocabulary.NEGATIONS):
+    if vocabulary.NEGATIONS.intersection(words) and not passage.negated:
         return 0.0
-    return share / len(named) if named else 0.0
+    terms = set(terms_of(spaced(label))) - vocabulary.FUNCTION_WORDS - vocabulary.NEGATIONS
+    if found := sum(passage.spells(term) or passage.touches([term]) for term in terms):
+        return found / len(terms)
+    return float(stands_for(label, field, passage) or is_explained(label, field, passage))
 
 
 def support_choice(
-    choice: Any, field: Field, evidence: Evidence, purpose: Words, *, required: bool
+    choice: Any, field: Field, evidence: Evidence, purpose: Words, *, leeway: Callable[[], bool]
 ) -> Support | None:
+    """`leeway` says whether the model's reading may stand though no word is known to bear on it."""
     if is_a_switch(choice):
-        return _support_switch(choice, field, evidence, purpose, required)
+        for passage in evidence.said:
+            if words := bearing(field, passage, purpose):
+                subject = [word for word in field.wording.subject if passage.relatives(word)]
+                return Support(choice, _mentions(subject or words, passage))
+        return Support(choice) if leeway() else None
+    rivals = [one for one in field.choices if one != choice and telling(split_name(str(one)))]
     for passage in evidence.said:
         share = naming(choice, field, passage)
-        if share < 1 and any(
-            naming(other, field, passage) == 1 for other in _rivals(choice, field)
-        ):
+        if share < 1 and any(naming(rival, field, passage) == 1 for rival in rivals):
             # "Not by card" names the one choice that is not meant.
-            negated = not passage.distinct.isdisjoint(vocabulary.NEGATIONS)
-            return Support(choice) if negated and (share or len(field.choices) == 2) else None
+            return Support(choice) if passage.negated and (share or len(rivals) == 1) else None
         if share:
-            key = [word for word in split_name(str(choice)) if telling([word])]
-            key = [word for word in key if passage.relatives(word)][-1:]
+            terms = [term for term in terms_of(spaced(str(choice))) if telling([term])]
+            key = [term for term in terms if passage.relatives(term)][-1:]
             return Support(choice, _mentions(key, passage))
-    if not required or len(field.choices) == 1 or bearing(field, evidence.latest, purpose):
+    if len(field.choices) == 1 or bearing(field, evidence.latest, purpose) or leeway():
         return Support(choice)
     return Support(choice) if evidence.was_returned(f'"{choice}"') else None
 
 
-def _rivals(choice: Any, field: Field) -> list[Any]:
-    return [other for other in field.choices if other != choice and telling(split_name(str(other)))]
+def says_more(evidence: Evidence, purpose: Words, arguments: Mapping[str, Any]) -> bool:
+    """Whether the user said anything that the tool and its arguments do not account for."""
+    call = Words(f"{purpose.text} {arguments}".replace("_", " "))
+    return any(
+        not (call.relatives(word) or has_digit(word) or is_calendar_word(word))
+        for passage in evidence.said
+        for word in telling(WORD.findall(passage.digits)) - vocabulary.CARRIERS - vocabulary.POLITE
+    )
 
 
-def _support_switch(
-    choice: Any, field: Field, evidence: Evidence, purpose: Words, required: bool
-) -> Support | None:
-    for passage in evidence.said:
-        if words := bearing(field, passage, purpose):
-            subject = [said for word in field.wording.subject for said in passage.relatives(word)]
-            return Support(choice, _mentions(subject or words, passage))
-    return None if required else Support(choice)
-
-
-def _mentions(words: Iterable[str], passage: Passage) -> list[Mention]:
-    kin = {said for word in words for said in passage.relatives(word)}
-    places = (at for at, said in enumerate(passage.words) if said in kin)
+def _mentions(terms: Iterable[str], passage: Passage) -> list[Mention]:
+    kin = {said for term in terms for said in passage.relatives(term)}
+    words = passage.words
+    places = (at for at, word in enumerate(words) if kin & {word, "".join(words[at : at + 2])})
     return [Mention(passage, at, at + 1, in_words=True) for at in places]

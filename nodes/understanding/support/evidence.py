@@ -31,6 +31,8 @@ class Evidence:
     returned: Sequence[str] = ()
     today: date
     locale: str | None = None
+    # A capable model may read "store credit" as the choice `voucher`. A small one would guess.
+    capable_model: bool = False
 
     def read(self, text: str) -> Passage:
         return Passage(text, self.today, self.locale)

@@ -7,13 +7,12 @@ from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.dates import blank
 from cuegraph.nodes.understanding.language.numerals import UNITS
 from cuegraph.nodes.understanding.language.passage import Passage
-from cuegraph.nodes.understanding.language.text import UNSPACED, WORD, Words, has_digit, related
+from cuegraph.nodes.understanding.language.text import UNSPACED_RUN, WORD, Words, has_digit, related
 from cuegraph.nodes.understanding.support import moments
 from cuegraph.nodes.understanding.support.codes import is_abbreviation, says, stands_for
 from cuegraph.nodes.understanding.support.evidence import Evidence, Mention, Support
 
 EMAIL = re.compile(r"(?<![\w.+-])[A-Za-z\d_.+-]+@[A-Za-z\d-]+(?:\.[A-Za-z\d-]+)+", re.ASCII)
-_UNSPACED = re.compile(f"[{UNSPACED}]+")
 _REGION = re.compile(r"[A-Z][^\W\d]+\.?(?: [A-Z][^\W\d]+){0,2}|(?:[A-Z]\.){2}")
 _IDENTIFIER = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]+", re.ASCII)
 _DATED = re.compile(r"\d[:/.-]\d|\d ?[ap]\.?m\b|\b\d{4}\b", re.IGNORECASE)
@@ -119,12 +118,12 @@ def _is_reworded(written: Passage, field: Field, passage: Passage) -> bool:
 
     Every name and everything with a digit must be there, and most of the other words.
     """
-    if not all(says(passage, run) for run in _UNSPACED.findall(written.folded)):
+    if not all(says(passage, run) for run in UNSPACED_RUN.findall(written.folded)):
         return False
     found = missing = 0
     for cased in written.cased:
         word = cased.casefold()
-        if _UNSPACED.match(word):
+        if UNSPACED_RUN.match(word):
             found += 1
         elif (word in vocabulary.FUNCTION_WORDS and not (cased.isupper() and word[1:])) or (
             word == "city" and found > 1

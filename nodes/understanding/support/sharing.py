@@ -48,10 +48,9 @@ def _is_cued(mention: Mention, field: Field, rivals: list[Field]) -> bool:
     before, after = mention.neighbours()
     others = (rival.wording.name for rival in rivals if rival is not field)
     own = set(field.wording.name).difference(*others)
-    for group in (vocabulary.STARTS, vocabulary.ENDS):
+    for group in (vocabulary.STARTS, vocabulary.ENDS, vocabulary.MAKERS):
         if not group.isdisjoint(own) and not group.isdisjoint(before[-2:]):
             return True
-    near = mention.passage.words[mention.start : mention.end] if mention.in_words else []
-    if not mention.in_words:
-        near = [mention.passage.digits[mention.start : mention.end]]
-    return Words(" ".join([*before, *near, *after])).touches(own - vocabulary.FUNCTION_WORDS)
+    said = mention.passage.words if mention.in_words else mention.passage.digits
+    near = Words(" ".join([*before, "".join(said[mention.start : mention.end]), *after]))
+    return near.touches(own - vocabulary.FUNCTION_WORDS)
