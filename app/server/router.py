@@ -1,6 +1,6 @@
 """The router that a host mounts."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain, islice, zip_longest
 from typing import Annotated, Any
 from uuid import UUID
@@ -28,11 +28,13 @@ def create_router(
     max_turns: int = MAX_TURNS,
     allowed_origins: Collection[str] = (),
     page: bool = True,
+    examples: Sequence[str] | None = None,
 ) -> APIRouter:
     """The threads API, OpenAI's API and the chat page, for `app.include_router`.
 
     `user` is the host's dependency that gives the caller's id, or refuses the request. It guards
     all but `/health` and the page's files. `allowed_origins` are other sites whose pages may call.
+    `examples` are the messages that the page suggests; by default, a few of the tools' own.
     """
     if max_turns < 1:
         raise ConfigurationError(f"max_turns must be at least 1, not {max_turns}.")
@@ -52,7 +54,7 @@ def create_router(
     @api.get("/about")
     async def about() -> About:
         """What a chat page shows before the first message."""
-        return _about(assistant)
+        return _about(assistant, examples)
 
     router = APIRouter(route_class=ExplainingRoute, responses=DOCUMENTED, tags=["cuegraph"])
     router.include_router(api)
@@ -76,11 +78,11 @@ def origins(allowed: Collection[str]) -> list[str]:
     return found
 
 
-def _about(assistant: Assistant) -> About:
+def _about(assistant: Assistant, examples: Sequence[str] | None) -> About:
     names = [plugin.name for plugin in assistant.plugins]
     in_turns = chain.from_iterable(zip_longest(*(tool.examples for tool in assistant.tools)))
     return About(
         name=names[0] if len(names) == 1 else assistant.settings.domain or "assistant",
-        examples=list(islice(filter(None, in_turns), EXAMPLES)),
+        examples=list(islice(filter(None, in_turns), EXAMPLES) if examples is None else examples),
         message_chars=assistant.settings.limits.message_chars,
     )

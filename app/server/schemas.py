@@ -56,7 +56,7 @@ class Forgotten(BaseModel):
 
 class About(BaseModel):
     name: str
-    examples: list[str] = Field(description="Messages to try, from the tools' own examples.")
+    examples: list[str] = Field(description="Messages to try.")
     message_chars: int = Field(description="The longest message that it takes.")
 
 

@@ -4,10 +4,11 @@ import asyncio
 import os
 import signal
 import socket
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from http import HTTPStatus
 from types import FrameType
+from typing import TypedDict, Unpack
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -25,13 +26,21 @@ BACKLOG = 2048
 OPEN_FILES = 10_240  # each turn has a socket to its client and one to the model
 
 
+class RouterOptions(TypedDict, total=False):
+    """As for `create_router`."""
+
+    max_turns: int
+    allowed_origins: Collection[str]
+    page: bool
+    examples: Sequence[str] | None
+
+
 def create_app(
     assistant: Assistant,
     *,
     api_keys: Keys = None,
     allowed_hosts: Collection[str] = (),
-    allowed_origins: Collection[str] = (),
-    max_turns: int = MAX_TURNS,
+    **options: Unpack[RouterOptions],
 ) -> FastAPI:
     """The router as an app of its own. With no API keys, it answers only on this machine.
 
@@ -47,10 +56,8 @@ def create_app(
         telemetry={"logs": False},  # they would quote requests
     )
     user = KeyHolder(api_keys) or LocalUser(allowed_hosts)
-    app.include_router(
-        create_router(assistant, user=user, max_turns=max_turns, allowed_origins=allowed_origins)
-    )
-    if allowed := origins(allowed_origins):
+    app.include_router(create_router(assistant, user=user, **options))
+    if allowed := origins(options.get("allowed_origins", ())):
         app.add_middleware(
             CORSMiddleware, allow_origins=allowed, allow_methods=["*"], allow_headers=["*"]
         )
@@ -64,25 +71,19 @@ async def serve(
     *,
     api_keys: Keys = None,
     allowed_hosts: Collection[str] = (),
-    allowed_origins: Collection[str] = (),
-    max_turns: int = MAX_TURNS,
     on_ready: Callable[[str], object] | None = None,
+    **options: Unpack[RouterOptions],
 ) -> None:
     """Serve until SIGINT, SIGTERM or cancellation. `on_ready` gets the URL once it listens."""
-    app = create_app(
-        assistant,
-        api_keys=api_keys,
-        allowed_hosts=allowed_hosts,
-        allowed_origins=allowed_origins,
-        max_turns=max_turns,
-    )
+    app = create_app(assistant, api_keys=api_keys, allowed_hosts=allowed_hosts, **options)
     config = uvicorn.Config(
         app,
         ws="none",
         log_config=None,
         server_header=False,
         backlog=BACKLOG,
-        limit_concurrency=4 * max_turns + 256,  # of connections, idle ones included
+        limit_concurrency=4 * options.get("max_turns", MAX_TURNS)
+        + 256,  # of connections, idle ones included
         timeout_keep_alive=75,  # longer than clients and proxies keep theirs
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )

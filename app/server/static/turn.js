@@ -51,7 +51,9 @@ export class TurnView {
     this.node.ariaBusy = "false";
     this.node.dataset.status = status;
     for (const label of question?.options ?? []) {
-      this.#options.append(element("button", { onclick: () => this.onOption(label) }, [label]));
+      // The second half of a double click could land on the next question's "yes".
+      const onclick = (event) => event.detail < 2 && this.onOption(label);
+      this.#options.append(element("button", { onclick }, [label]));
     }
     if (sources.length) this.#sources.append("Sources");
     for (const { source, page } of sources) {
