@@ -10,6 +10,7 @@ from cuegraph.demo.mendel import Status, explain_risk, is_calculable
 from cuegraph.demo.plugin import NOTICE, genetics
 
 ADVICE = f"{NOTICE} A genetic counselor can assess your own family."
+ANSWERS = {"yes": "carrier", "no": "not a carrier", "affected": "affected", "unknown": "unknown"}
 
 
 @genetics.tool(
@@ -23,8 +24,8 @@ async def recurrence_risk(
     condition: KnownCondition,
     genes: Genes,
     patterns: Patterns,
-    mother: Annotated[Status, Ask("Is the mother a carrier?")],
-    father: Annotated[Status, Ask("Is the father a carrier?")],
+    mother: Annotated[Status, Ask("Is the mother a carrier?", ANSWERS)],
+    father: Annotated[Status, Ask("Is the father a carrier?", ANSWERS)],
     ctx: Context,
 ) -> Result:
     """The chance or risk that a couple's child will have a disease."""

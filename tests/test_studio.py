@@ -67,12 +67,12 @@ async def test_the_chat_goes_through_questions_and_their_resumes(client, model):
     message = {"role": "user", "content": "Will our child have cystic fibrosis?"}
 
     first = await client.runs.wait(thread, "chat", input={"messages": [message]})
-    second = await client.runs.wait(thread, "chat", command={"resume": "carrier"})
-    last = await client.runs.wait(thread, "chat", command={"resume": "carrier"})
+    second = await client.runs.wait(thread, "chat", command={"resume": "yes"})
+    last = await client.runs.wait(thread, "chat", command={"resume": "yes"})
 
     questions = [state["__interrupt__"][0]["value"] for state in (first, second)]
     assert [question["field"] for question in questions] == ["mother", "father"]
-    assert "carrier" in questions[0]["options"]
+    assert "yes" in questions[0]["options"]
     assert "25%" in last["messages"][-1]["content"]
     assert len(model.requests) == 1
 

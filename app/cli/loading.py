@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cuegraph.ai.connect import default_model, is_local
+from cuegraph.ai.embeddings import Embeddings
+from cuegraph.ai.options import LlmOptions
 from cuegraph.cli import terminal
 from cuegraph.cli.arguments import DATA
 from cuegraph.knowledge import Knowledge
@@ -80,8 +82,7 @@ async def open_knowledge(arguments: Namespace) -> AsyncIterator[tuple[Knowledge,
         raise InvalidInputError(
             f"There is no data folder {settings.data}. Run `cuegraph ingest` first, or set --data."
         )
-    # A query is embedded only where the same model has embedded the pages.
-    embeddings = settings.embeddings or _local_embeddings()
+    embeddings = _query_embeddings(settings)
     async with Knowledge.open(settings.data, neo4j=settings.neo4j, embeddings=embeddings) as store:
         domains = [settings.domain] if settings.domain else await store.domains()
         if len(domains) > 1:
@@ -108,6 +109,13 @@ def mention_default_model(assistant: "Assistant", arguments: Namespace) -> None:
 def _settings(arguments: Namespace) -> Settings:
     settings = Settings.load(model=arguments.model, data=arguments.data, domain=arguments.domain)
     return settings if settings.data else settings.model_copy(update={"data": Path(DATA)})
+
+
+def _query_embeddings(settings: Settings) -> Embeddings | str | None:
+    """The model is loaded, or called, only if it has embedded the stored pages."""
+    if settings.embeddings and isinstance(settings.model, LlmOptions):
+        return Embeddings.beside(settings.embeddings, settings.model)
+    return settings.embeddings or _local_embeddings()
 
 
 def _local_embeddings() -> str | None:

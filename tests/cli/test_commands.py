@@ -1,13 +1,12 @@
 import io
 import json
-import shutil
 import socket
 
 import pytest
 
 from cuegraph import Reply
 from cuegraph.testing import call
-from support.openai_server import Failure
+from support.openai_server import Failure, OpenAiServer
 
 HARBOUR = ("--app", "harbour:plugin")
 TIDE = [call("tide", port="Dover")]
@@ -42,9 +41,9 @@ def test_a_question_shows_its_options_and_how_to_answer(cuegraph, model):
     asked = cuegraph("ask", "Will our child have CF?", "--demo")
     thread = asked.err.split()[-1]
     cuegraph("ask", "1", "--demo", "--thread", thread)
-    answered = cuegraph("ask", "carrier", "--demo", "--thread", thread)
+    answered = cuegraph("ask", "yes", "--demo", "--thread", thread)
 
-    assert "  1. carrier\n  2. not a carrier\n" in asked.out
+    assert "  1. yes\n  2. no\n" in asked.out
     assert "25%" in answered.out
     assert answered.out.endswith("cystic-fibrosis.condition.md\n")
 
@@ -94,6 +93,18 @@ def test_ingest_search_and_forget(cuegraph, folder):
 
     assert cuegraph("forget", "docs/fuel.md").out == "Forgot docs/fuel.md\n"
     assert cuegraph("search", "diesel", "--json").json == []
+
+
+def test_a_search_is_embedded_at_the_models_own_endpoint(cuegraph, model, folder):
+    with OpenAiServer() as own:
+        settings = {"model": {"model": "chat", "base_url": own.url}, "embeddings": "vectors"}
+        (folder / "cuegraph.yaml").write_text(json.dumps(settings))
+        cuegraph("ingest", "docs")
+        own.embedding_requests.clear()
+
+        assert cuegraph("search", "diesel", "--json").json
+
+    assert (len(own.embedding_requests), len(model.embedding_requests)) == (1, 0)
 
 
 def test_only_prune_forgets_a_file_that_is_gone(cuegraph, folder):
@@ -173,8 +184,7 @@ def test_the_data_folder_is_a_flag_or_a_setting(cuegraph, folder):
     assert {path.parent.name for path in folder.glob("*/knowledge.db")} == {"set", "given"}
 
 
-def test_the_default_model_is_announced_and_not_loaded_needlessly(cuegraph, monkeypatch, folder):
-    shutil.rmtree(folder / "docs")
+def test_the_default_model_is_announced_and_not_loaded_needlessly(cuegraph, monkeypatch):
     monkeypatch.setattr("cuegraph.ai.local.serve", lambda name: pytest.fail("it was loaded"))
 
     assert "No model is configured" in cuegraph("ask", "Hello?").err

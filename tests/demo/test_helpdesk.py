@@ -92,8 +92,8 @@ async def test_the_risk_asks_about_each_parent(helpdesk):
     assistant = await helpdesk([call("recurrence_risk", condition="cystic fibrosis")])
 
     first = await assistant.ask("What is the chance that our child has cystic fibrosis?")
-    second = await assistant.ask("carrier", thread=first.thread)
-    reply = await assistant.ask("carrier", thread=first.thread)
+    second = await assistant.ask("yes", thread=first.thread)
+    reply = await assistant.ask("yes", thread=first.thread)
 
     assert (first.question.field, second.question.field) == ("mother", "father")
     assert "25% that the child has the condition" in reply.text
@@ -128,7 +128,7 @@ async def test_a_condition_with_two_patterns_gets_both_risks(helpdesk):
 
     await assistant.ask("Will our child have Weill-Marchesani?", thread="t")
     await assistant.ask("affected", thread="t")
-    reply = await assistant.ask("not a carrier", thread="t")
+    reply = await assistant.ask("no", thread="t")
 
     assert "dominant inheritance, the chance is 50%" in reply.text
     assert "recessive inheritance, the chance is 0%" in reply.text
