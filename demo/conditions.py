@@ -21,7 +21,9 @@ class Condition(BaseModel):
 
 @genetics.tool(priority=10, exclude=True)
 async def find_condition(
-    condition: Annotated[str, Field(description="The disease's name"), Ask("Which condition?")],
+    condition: Annotated[
+        str, Field(description="The name of the disease or syndrome"), Ask("Which condition?")
+    ],
     ctx: Context,
 ) -> Condition | Result | None:
     """Finds a condition by its name, and asks when several could be meant."""

@@ -60,6 +60,12 @@ async def test_a_name_resolves_as_people_type_it(helpdesk, typed, meant):
     assert (await assistant.ask(f"What causes {typed}?")).text.startswith(meant)
 
 
+async def test_the_model_may_complete_a_name(helpdesk):
+    assistant = await helpdesk([call("genetic_summary", condition="Marfan syndrome")])
+
+    assert "FBN1" in (await assistant.ask("What causes marfan?")).text
+
+
 async def test_a_misspelled_name_is_asked_about(helpdesk):
     assistant = await helpdesk([call("genetic_summary", condition="cystic fibrosys")])
 
