@@ -24,11 +24,24 @@ def cpu_ms(figures: Figures) -> float:
     return sum(figures.cpu_seconds.values()) * 1000
 
 
+# Each total, and how to pick the best.
+_TOTALS: dict[str, tuple[Measure, Callable[..., float]]] = {
+    "Model calls": (calls, min),
+    "Request bytes": (kilobytes, min),
+    "Client CPU": (cpu_ms, min),
+    "Wall time": (lambda figures: sum(figures.wall_seconds.values()), min),
+    "Turns a second": (lambda figures: figures.turns_a_second, max),
+}
+
+
 def markdown(results: Sequence[Figures], startup: dict[str, float] | None) -> str:
     parts = []
     if rows := list(_targets(results, startup)):
         heading = ["Summed over S1-S5", "Tools", "cuegraph", "Against", "Ratio", "Target", "Result"]
         parts += ["### Targets", table(heading, rows)]
+    if rows := list(_against_variants(results)):
+        heading = ["cuegraph as a multiple of the best", "Tools", *_TOTALS]
+        parts += ["### Against the peers' variants", table(heading, rows)]
     for tools in sorted({figures.contender.tools for figures in results}):
         parts += [f"### Every contender at {tools} tools", _details(results, tools)]
     busiest = max(figures.server_busy for figures in results)
@@ -84,6 +97,17 @@ def _against_peers(ours: Figures, peers: list[Figures], small: Figures | None) -
     yield row(f"Turns a second, {CONVERSATIONS} at once", lambda f: f.turns_a_second, 0, 2, peers)
     for name in BY_NAME:
         yield wall_row(name, 0.5 if name in ("S2", "S3") else 1)
+
+
+def _against_variants(results: Sequence[Figures]) -> Iterator[Row]:
+    for ours in (f for f in results if f.contender.framework == "cuegraph"):
+        tools = ours.contender.tools
+        others = [f for f in results if f is not ours and f.contender.tools == tools]
+        variants = [f for f in others if not f.contender.is_reference]
+        for title, glued in (("peer with tool search", False), ("hand-glued peer", True)):
+            if group := [f for f in variants if f.contender.glued == glued]:
+                ratios = (total(ours) / best(map(total, group)) for total, best in _TOTALS.values())
+                yield [title, str(tools), *(f"{ratio:.2f}" for ratio in ratios)]
 
 
 def _details(results: Sequence[Figures], tools: int) -> str:

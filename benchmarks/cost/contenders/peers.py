@@ -1,4 +1,4 @@
-"""What the three peers share: their tools, their connections, and the hand-written glue."""
+"""What the three peers share: their tools, their SQLite settings, and the hand-written glue."""
 
 import asyncio
 import json
@@ -8,8 +8,6 @@ from contextlib import asynccontextmanager, closing
 from datetime import date, datetime
 from pathlib import Path
 
-from openai import DefaultAioHttpClient
-
 from benchmarks.cost import shop
 from benchmarks.cost.catalog import Function, other_tools
 from benchmarks.cost.contenders import Ask, Contender
@@ -18,11 +16,6 @@ from benchmarks.cost.shop import Record
 
 # As cuegraph has it. SQLite's own default would make the peers wait for the disk on each commit.
 PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-
-
-def http_client() -> DefaultAioHttpClient:
-    """The transport that the openai package advises for concurrency."""
-    return DefaultAioHttpClient()
 
 
 def connect(path: Path) -> sqlite3.Connection:

@@ -23,12 +23,9 @@ async def start(setup: Setup) -> AsyncIterator[Ask]:
     plain, direct = peers.tools_of(setup.contender)
     tools = [*map(tool, plain), *map(tool(return_direct=True), direct)]
     search = [ToolSearchMiddleware(searchable_tools=tools)] if setup.contender.search else []
-    async with (
-        peers.http_client() as http,
-        AsyncSqliteSaver.from_conn_string(str(setup.folder / "threads.db")) as saver,
-    ):
+    async with AsyncSqliteSaver.from_conn_string(str(setup.folder / "threads.db")) as saver:
         await saver.conn.executescript(peers.PRAGMAS)
-        model = ChatOpenAI(model=MODEL, base_url=setup.url, api_key="-", http_async_client=http)
+        model = ChatOpenAI(model=MODEL, base_url=setup.url, api_key="-")
         agent = create_agent(
             model, tools, system_prompt=INSTRUCTIONS, middleware=search, checkpointer=saver
         )

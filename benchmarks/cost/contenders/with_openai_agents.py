@@ -36,29 +36,28 @@ async def start(setup: Setup) -> AsyncIterator[Ask]:
     set_tracing_disabled(True)
     plain, direct = peers.tools_of(setup.contender)
     path = setup.folder / "threads.db"
-    async with peers.http_client() as http:
-        client = AsyncOpenAI(base_url=setup.url, api_key="-", http_client=http)
-        agent = Agent(
-            name="shop",
-            instructions=INSTRUCTIONS,
-            model=OpenAIChatCompletionsModel(MODEL, client),
-            tools=[function_tool(tool) for tool in (*plain, *direct)],
-            tool_use_behavior=StopAtTools(stop_at_tool_names=[tool.__name__ for tool in direct]),
-        )
+    client = AsyncOpenAI(base_url=setup.url, api_key="-")
+    agent = Agent(
+        name="shop",
+        instructions=INSTRUCTIONS,
+        model=OpenAIChatCompletionsModel(MODEL, client),
+        tools=[function_tool(tool) for tool in (*plain, *direct)],
+        tool_use_behavior=StopAtTools(stop_at_tool_names=[tool.__name__ for tool in direct]),
+    )
 
-        async def ask(thread: str, message: str) -> str:
-            session = Session(thread, path)
-            try:
-                if not setup.stream:
-                    return (await Runner.run(agent, message, session=session)).final_output
-                result = Runner.run_streamed(agent, message, session=session)
-                async for _ in result.stream_events():
-                    pass
-                return result.final_output
-            finally:
-                session.close()
+    async def ask(thread: str, message: str) -> str:
+        session = Session(thread, path)
+        try:
+            if not setup.stream:
+                return (await Runner.run(agent, message, session=session)).final_output
+            result = Runner.run_streamed(agent, message, session=session)
+            async for _ in result.stream_events():
+                pass
+            return result.final_output
+        finally:
+            session.close()
 
-        # Closing a file's last connection makes SQLite write its log back, so keep one open.
-        with closing(peers.connect(path)) as idle:
-            idle.execute("SELECT * FROM sqlite_schema").fetchall()
-            yield ask
+    # Closing a file's last connection makes SQLite write its log back, so keep one open.
+    with closing(peers.connect(path)) as idle:
+        idle.execute("SELECT * FROM sqlite_schema").fetchall()
+        yield ask
