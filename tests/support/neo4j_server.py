@@ -40,17 +40,13 @@ def neo4j_server(*java_options, apoc=False):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     source = Path(__file__).with_name("Neo4jServer.java")
-    java = [
-        "java",
-        *java_options,
-        "-cp",
-        f"{_fetch('neo4j', 'dependency:copy-dependencies')}/*",
-        source,
-    ]
+    jars = [f"{_fetch('neo4j', 'dependency:copy-dependencies')}/*", "plugins/*"]
+    java = ["java", *java_options, "-cp", os.pathsep.join(jars), source]
     with (
         _home(apoc) as home,
         subprocess.Popen(
             [*java, home, str(port)],
+            cwd=home,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
