@@ -7,13 +7,19 @@ from datetime import date
 from langchain_core.messages import BaseMessage
 
 from cuegraph.ai import PromptRunner, ToolCall, ToolSpec, ToolsUnsupportedError
+from cuegraph.ai.connect import default_model, is_local
 from cuegraph.ai.embeddings import Embeddings
+from cuegraph.ai.local.embedder import LOCAL_EMBEDDINGS, local_embeddings
+from cuegraph.nodes.understanding.routing.index import ToolIndex
 from cuegraph.nodes.understanding.routing.native import request_natively
-from cuegraph.nodes.understanding.routing.prompted import request_by_prompt
-from cuegraph.nodes.understanding.routing.shortlist import ToolIndex
+from cuegraph.nodes.understanding.routing.prompted import Hints, request_by_prompt
+from cuegraph.nodes.understanding.routing.request import Request
+from cuegraph.nodes.understanding.routing.shortlist import rank
+from cuegraph.state.bridge import in_thread
 
 WHOLE_CATALOG = 20
 SHORTLIST = 12
+SMALL_MODEL_SHORTLIST = 6
 
 
 class Router:
@@ -22,6 +28,7 @@ class Router:
     def __init__(self, specs: Sequence[ToolSpec], *, embeddings: Embeddings | None = None) -> None:
         self._specs = tuple(specs)
         self._index = ToolIndex(self._specs, embeddings)
+        self._small_model_index = self._index if embeddings else None
 
     async def route(
         self,
@@ -37,12 +44,18 @@ class Router:
 
         `among` limits the tools on offer. `forced` says that these will run in any case.
         """
-        specs = [spec for spec in self._specs if among is None or spec.name in among]
-        if len(specs) > WHOLE_CATALOG and not forced:
-            specs = await self.shortlist(message, history=history, among=among)
-        return await self.request(
-            runner, specs, message, history=history, forced=forced, today=today
-        )
+        allowed = self._allowed(among)
+        if forced or not allowed:
+            return await self.request(
+                runner, self._at(allowed), message, history=history, forced=True, today=today
+            )
+        request = Request(message, history, today)
+        if await runner.has_native_tools():
+            size = SHORTLIST if len(allowed) > WHOLE_CATALOG else WHOLE_CATALOG
+            specs = await self.shortlist(message, history=history, among=among, size=size)
+            with suppress(ToolsUnsupportedError):
+                return await request_natively(runner, specs, request)
+        return await self._route_by_prompt(runner, allowed, request)
 
     async def shortlist(
         self,
@@ -52,12 +65,11 @@ class Router:
         among: Collection[str] | None = None,
         size: int = SHORTLIST,
     ) -> list[ToolSpec]:
-        """The `size` likeliest tools, in the catalog's order."""
-        allowed = [at for at, s in enumerate(self._specs) if among is None or s.name in among]
+        """The `size` likeliest tools, in the catalog's order, which keeps prompts alike."""
+        allowed = self._allowed(among)
         if len(allowed) > size:
-            [scores] = await self._index.scores([message])
-            allowed = sorted(sorted(allowed, key=lambda at: -scores.get(at, 0))[:size])
-        return [self._specs[at] for at in allowed]
+            allowed = sorted((await rank(self._index, allowed, message, history)).best(size))
+        return self._at(allowed)
 
     async def request(
         self,
@@ -70,15 +82,40 @@ class Router:
         forced: bool = False,
         today: date,
     ) -> list[ToolCall]:
-        """Put any `specs` and a message to the model, with an extra `instruction`."""
+        """Put just these `specs` and a message to the model, with an extra `instruction`."""
         if not specs:
             return []
-        k = dict(history=history, instruction=instruction, forced=forced, today=today)
-        calls = None
+        request = Request(message, history, today, forced, instruction)
         if await runner.has_native_tools():
             with suppress(ToolsUnsupportedError):
-                calls = await request_natively(runner, specs, message, **k)
-        if calls is None:
-            calls = await request_by_prompt(runner, specs, message, **k)
-        offered = {spec.name for spec in specs}
-        return [call for call in calls if call.name in offered]
+                return await request_natively(runner, specs, request)
+        return await request_by_prompt(runner, specs, request, Hints())
+
+    async def _route_by_prompt(
+        self, runner: PromptRunner, allowed: Sequence[int], request: Request
+    ) -> list[ToolCall]:
+        """A small model does the better, the fewer tools it sees."""
+        if self._small_model_index is None:
+            named = is_local(runner.options.model or default_model())
+            embeddings = await in_thread(local_embeddings, may_download=named)
+            self._small_model_index = ToolIndex(self._specs, embeddings)
+        index = self._small_model_index
+        ranking = await rank(index, allowed, request.message, request.history)
+        # Scores mean something in themselves only on the scale that the thresholds were set on.
+        known_scale = index.embeddings is not None and index.embeddings.id == LOCAL_EMBEDDINGS.id
+        offered = ranking.nearest() if known_scale else ranking.best(SMALL_MODEL_SHORTLIST)
+        measured = {self._specs[at].name: at for at in offered if known_scale}
+        hints = Hints(
+            {name: ranking.similarity(at) for name, at in measured.items()},
+            {name: ranking.similarity_in_context(at) for name, at in measured.items()},
+            [spec.name for spec in self._at(ranking.asked_for())],
+        )
+        return await request_by_prompt(runner, self._at(offered), request, hints)
+
+    def _allowed(self, among: Collection[str] | None) -> Sequence[int]:
+        if among is None:
+            return range(len(self._specs))
+        return [at for at, spec in enumerate(self._specs) if spec.name in among]
+
+    def _at(self, positions: Sequence[int]) -> list[ToolSpec]:
+        return [self._specs[at] for at in positions]

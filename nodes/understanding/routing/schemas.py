@@ -1,14 +1,57 @@
 """A tool's schema without all that a model does not need to see."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
-from cuegraph.ai.calls import JsonSchema
+from cuegraph.ai.calls import JsonSchema, ToolSpec
 
 _UNSEEN = {
     *("title", "default", "required", "additionalProperties", "discriminator", "$schema"),
     *("$defs", "definitions", "$ref", "anyOf", "oneOf", "allOf"),
 }
 _DEEPEST_REFERENCE = 4
+_EXAMPLES_SHOWN = 3
+
+T = TypeVar("T")
+
+
+def per_spec(derive: Callable[[ToolSpec], T]) -> Callable[[ToolSpec], T]:
+    """Derive once for each spec, and keep the result only as long as the spec lives."""
+    known: WeakKeyDictionary[ToolSpec, T] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def remembered(spec: ToolSpec) -> T:
+        if spec not in known:
+            known[spec] = derive(spec)
+        return known[spec]
+
+    return remembered
+
+
+@per_spec
+def slim(spec: ToolSpec) -> ToolSpec:
+    """The spec as an endpoint with native tool calling gets it."""
+    parameters = _optional_throughout(plain(spec.parameters, spec.parameters))
+    parameters.pop("description", None)
+    return ToolSpec(spec.name, described(spec), parameters)
+
+
+def described(spec: ToolSpec) -> str:
+    examples = " | ".join(spec.examples[:_EXAMPLES_SHOWN])
+    return f"{spec.description} Examples: {examples}" if examples else spec.description
+
+
+@per_spec
+def fields_of(spec: ToolSpec) -> dict[str, JsonSchema]:
+    """The tool's fields as plain schemas, the required ones first."""
+    fields = plain(spec.parameters, spec.parameters).get("properties", {})
+    return dict(sorted(fields.items(), key=lambda item: item[0] not in required_of(spec)))
+
+
+def required_of(spec: ToolSpec) -> list[str]:
+    return list(spec.parameters.get("required") or ())
 
 
 def plain(schema: Any, root: JsonSchema, depth: int = 0) -> JsonSchema:
@@ -48,7 +91,7 @@ def plain(schema: Any, root: JsonSchema, depth: int = 0) -> JsonSchema:
     return own | {"anyOf": union} if union else own
 
 
-def optional_throughout(schema: JsonSchema) -> JsonSchema:
+def _optional_throughout(schema: JsonSchema) -> JsonSchema:
     """A plain schema that lets the model leave out what the user did not say.
 
     A model invents a value that it is told is required. Inferred fields are meant to be invented.
@@ -59,16 +102,16 @@ def optional_throughout(schema: JsonSchema) -> JsonSchema:
         if key not in ("required", "default") and not key.startswith("x-")
     }
     if fields := schema.get("properties"):
-        shown["properties"] = {name: optional_throughout(each) for name, each in fields.items()}
+        shown["properties"] = {name: _optional_throughout(each) for name, each in fields.items()}
         required = schema.get("required", ())
         if inferred := [name for name in required if fields.get(name, {}).get("x-inferred")]:
             shown["required"] = inferred
     for key in ("items", "additionalProperties"):
         if key in schema:
-            shown[key] = optional_throughout(schema[key])
+            shown[key] = _optional_throughout(schema[key])
     for key in ("anyOf", "prefixItems"):
         if key in schema:
-            shown[key] = [optional_throughout(each) for each in schema[key]]
+            shown[key] = [_optional_throughout(each) for each in schema[key]]
     return shown
 
 

@@ -1,97 +1,85 @@
-"""Ranks a catalog's tools for a message, by shared words and, given embeddings, by meaning."""
+"""Which of a catalog's tools are worth showing to the model."""
 
-from __future__ import annotations
-
-import math
-import re
-from collections import Counter, defaultdict
+import heapq
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from itertools import zip_longest
 
-from cuegraph.ai.calls import ToolSpec
-from cuegraph.knowledge.terms import page_terms, query_words
-from cuegraph.nodes.understanding.routing.schemas import plain
+from langchain_core.messages import BaseMessage
 
-if TYPE_CHECKING:
-    from cuegraph.ai.embeddings import Embeddings, Vectors
+from cuegraph.nodes.understanding.routing.index import Scores, ToolIndex
+from cuegraph.nodes.understanding.routing.wording import clauses, leans_back, only_looks, topic
 
-_WORD_BREAK = re.compile(r"[_.\-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_FIELD_WEIGHT = 0.3
-_WORDS_BESIDE_MEANING = 0.01
-
-
-def spaced(name: str) -> str:
-    """An identifier as words: `FindMovies` and `find_movies` give "find movies"."""
-    return _WORD_BREAK.sub(" ", name).lower().strip()
+# In cosines of the local embedding model.
+_AS_NEAR_AS_THE_BEST = 0.1
+_NEAR_TO_A_CLAUSE = 0.25
+_ACTING_UNASKED = 0.15
+_MOST_RIVALS = 3
 
 
-class ToolIndex:
-    """The catalog, indexed when it is first searched."""
+@dataclass(frozen=True)
+class Ranking:
+    """How well the tools match a message as a whole, each of its clauses, and the topic so far."""
 
-    def __init__(self, specs: Sequence[ToolSpec], embeddings: Embeddings | None) -> None:
-        self._specs = specs
-        self._embeddings = embeddings
-        self._vectors: Vectors | None = None
+    allowed: Sequence[int]
+    whole: Scores
+    clauses: Sequence[Scores]
+    topic: Scores | None
+    follows_up: bool
 
-    async def scores(self, texts: Sequence[str]) -> list[dict[int, float]]:
-        """For each text, the scores by tool position. A tool with nothing in common is left out."""
-        by_words = [self._word_scores(text) for text in texts]
-        if self._embeddings is None:
-            return by_words
-        if self._vectors is None:
-            self._vectors = await self._tool_vectors(self._embeddings)
-        similarities = await self._embeddings.embed(texts) @ self._vectors.T
-        return [
-            {at: near + _WORDS_BESIDE_MEANING * words.get(at, 0) for at, near in enumerate(row)}
-            for row, words in zip(similarities.tolist(), by_words, strict=True)
-        ]
+    def best(self, size: int) -> list[int]:
+        """A few places go to each clause and to the topic, so that no request crowds out another."""
+        sides = [*self.clauses, *([self.topic] if self.topic else [])]
+        leaders = [self._top(self.whole, size // 2), *(self._top(side, 2) for side in sides)]
+        in_turn = [at for row in zip_longest(*leaders) for at in row if at is not None]
+        rest = [*self._top(self.whole, size), *self.allowed[:size]]
+        return list(dict.fromkeys([*in_turn, *rest]))[:size]
 
-    def _word_scores(self, text: str) -> dict[int, float]:
-        scores: dict[int, float] = defaultdict(float)
-        for word in query_words(text):
-            best: dict[int, float] = {}
-            for term in word:
-                for at, weight in self._postings.get(term, {}).items():
-                    best[at] = max(weight, best.get(at, 0))
-            for at, weight in best.items():
-                scores[at] += weight
-        return scores
+    def nearest(self) -> list[int]:
+        """Only the tools that stand a chance, which is mostly just one. The nearest comes first."""
+        chosen = set(self.asked_for())
+        for scores in self._readings:
+            top = self._top(scores, _MOST_RIVALS)
+            chosen.update(at for at in top if scores[at] >= scores[top[0]] - _AS_NEAR_AS_THE_BEST)
+        return sorted(chosen, key=lambda at: -max(scores[at] for scores in self._readings))
 
-    @cached_property
-    def _postings(self) -> dict[str, dict[int, float]]:
-        """Each term's BM25 weight in each tool."""
-        counts = [_term_counts(spec) for spec in self._specs]
-        lengths = [sum(count.values()) for count in counts]
-        usual_length = sum(lengths) / len(lengths) or 1
-        tools_with = Counter(term for count in counts for term in count)
-        postings: dict[str, dict[int, float]] = defaultdict(dict)
-        for at, count in enumerate(counts):
-            damping = 1.2 * (0.5 + 0.5 * lengths[at] / usual_length)
-            for term, times in count.items():
-                rarity = math.log((len(counts) + 1) / (tools_with[term] + 0.5))
-                postings[term][at] = rarity * times * 2.2 / (times + damping)
-        return postings
+    def asked_for(self) -> list[int]:
+        """The tools that a clause of their own asks for."""
+        winners = ((at, scores[at]) for scores in self.clauses for at in self._top(scores, 1))
+        return [at for at, score in winners if score > _NEAR_TO_A_CLAUSE]
 
-    async def _tool_vectors(self, embeddings: Embeddings) -> Vectors:
-        """Each tool is the mean direction of its description and its examples."""
-        import numpy as np
+    def similarity(self, at: int) -> float:
+        return max(scores[at] for scores in [self.whole, *self.clauses])
 
-        texts = [(f"{spaced(s.name)}: {s.description}", *s.examples) for s in self._specs]
-        rows = await embeddings.embed([text for group in texts for text in group])
-        sums = np.add.reduceat(rows, np.cumsum([0, *map(len, texts[:-1])]))
-        vectors: Vectors = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)
-        return vectors
+    def similarity_in_context(self, at: int) -> float:
+        return max(scores[at] for scores in self._readings)
+
+    @property
+    def _readings(self) -> list[Scores]:
+        return [self.whole, self.topic] if self.topic and self.follows_up else [self.whole]
+
+    def _top(self, scores: Scores, count: int) -> list[int]:
+        return heapq.nlargest(count, scores, key=scores.__getitem__)
 
 
-def _term_counts(spec: ToolSpec) -> dict[str, float]:
-    counts: dict[str, float] = defaultdict(float)
-    fields = plain(spec.parameters, spec.parameters).get("properties", {})
-    weighted = [(text, 1.0) for text in (spaced(spec.name), spec.description, *spec.examples)]
-    for name, field in fields.items():
-        words = [spaced(name), field.get("description", ""), *map(str, field.get("enum", ()))]
-        weighted.append((" ".join(words), _FIELD_WEIGHT))
-    for text, weight in weighted:
-        for term in page_terms("", text)[1].split():
-            counts[term] += weight
-    return counts
+async def rank(
+    index: ToolIndex, allowed: Sequence[int], message: str, history: Sequence[BaseMessage]
+) -> Ranking:
+    """Score the tools at the `allowed` positions of the index."""
+    parts, earlier = clauses(message), topic(history)
+    in_context = [" ".join([*earlier, message])] if earlier else []
+    scores = await index.scores([message, *parts, *in_context])
+    if index.embeddings:
+        for text, each in zip([message, *parts, *in_context], scores, strict=True):
+            for at in index.acting if only_looks(text) else ():
+                each[at] -= _ACTING_UNASKED
+    if len(allowed) < len(index.specs):
+        kept = set(allowed)
+        scores = [{at: score for at, score in each.items() if at in kept} for each in scores]
+    return Ranking(
+        allowed=allowed,
+        whole=scores[0],
+        clauses=scores[1 : 1 + len(parts)],
+        topic=scores[-1] if earlier else None,
+        follows_up=bool(earlier) and leans_back(message),
+    )
