@@ -3,13 +3,13 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Self, Unpack
 from uuid import uuid4
 
 from cuegraph.ai import Ai, ToolSpec
 from cuegraph.building import Options, Plugins, assemble, distinct, settings_from
-from cuegraph.graphs.chat import ChatGraph, build_chat_graph
+from cuegraph.graphs.chat import ChatGraph, build_chat_graph, build_turn_graph
 from cuegraph.knowledge import Knowledge
 from cuegraph.nodes.turn.live import Listener, LiveTurn
 from cuegraph.settings import Settings
@@ -17,7 +17,6 @@ from cuegraph.state.bridge import to_its_end, wait
 from cuegraph.state.errors import ConfigurationError, InvalidInputError
 from cuegraph.state.events import Event, TextDelta, TurnFinished
 from cuegraph.state.reply import Reply
-from cuegraph.threads.checkpoints import TurnCheckpointer
 from cuegraph.threads.records import Turn
 from cuegraph.threads.sqlite import SqliteDatabase
 from cuegraph.threads.store import ThreadStore
@@ -44,7 +43,12 @@ class Assistant:
         self._setup = assemble(self.plugins, self.settings, options)
         self._owns_knowledge = options.get("knowledge") is None
         self._stores = {os.getpid(): _thread_store(self.settings)}
-        self.graph: ChatGraph = build_chat_graph(self._setup)
+        self._graph_from = cache(partial(build_turn_graph, self._setup))
+
+    @cached_property
+    def graph(self) -> ChatGraph:
+        """Its graph, as `build_graph` gives it."""
+        return build_chat_graph(self._setup)
 
     @property
     def knowledge(self) -> Knowledge:
@@ -196,10 +200,6 @@ class Assistant:
             self._stores.setdefault(process, _thread_store(self.settings))
         return self._stores[process]
 
-    @cached_property
-    def _checkpointed_graph(self) -> ChatGraph:
-        return self.graph.copy({"checkpointer": TurnCheckpointer()})
-
     async def _take_turn(
         self,
         text: str,
@@ -218,7 +218,7 @@ class Assistant:
             text, uuid4().hex if thread is None else _checked("thread", thread), reply_to
         )
         turn = LiveTurn(self._setup, user=_user(user), listener=listener)
-        return await TurnRunner(self._checkpointed_graph, message, turn).run(fork or self._threads)
+        return await TurnRunner(self._graph_from, message, turn).run(fork or self._threads)
 
 
 async def _as_events(

@@ -1,7 +1,7 @@
 """The chat graph."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, Literal
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -18,18 +18,34 @@ from cuegraph.nodes.route import route
 from cuegraph.nodes.run_tool import run_tool
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.turn.setup import Setup
-from cuegraph.state.chat import ChatState, Conversation, HostContext
+from cuegraph.state.chat import ChatState, Checkpoint, Conversation, HostContext
 
 ChatGraph = CompiledStateGraph[ChatState, HostContext, Conversation, Conversation]
+TurnGraph = CompiledStateGraph[ChatState, HostContext, Any, Checkpoint]
 
 
 def build_chat_graph(setup: Setup) -> ChatGraph:
     """The graph for one assistant's tools, compiled with no checkpointer."""
-    registry = setup.registry
-    groups = [priority_node(level) for level in registry.priorities]
     graph = StateGraph(
         ChatState, HostContext, input_schema=Conversation, output_schema=Conversation
     )
+    return drawing_itself(_compiled(graph, setup, start="route"))
+
+
+def build_turn_graph(setup: Setup, start: Literal["route", "read_reply"]) -> TurnGraph:
+    """The same graph for `Assistant`, which stores the state itself: it stops at a question."""
+    graph = StateGraph(ChatState, HostContext, output_schema=Checkpoint)
+    return _compiled(graph, setup, start, stop=["clarify"])
+
+
+def _compiled(
+    graph: StateGraph[ChatState, HostContext, Any, Any],
+    setup: Setup,
+    start: str,
+    stop: list[str] | None = None,
+) -> CompiledStateGraph[ChatState, HostContext, Any, Any]:
+    registry = setup.registry
+    groups = [priority_node(level) for level in registry.priorities]
 
     # A node with `destinations` chooses among them itself: those are the conditional edges.
     from_plan = ("route", "decide", *groups, "clarify", "answer")
@@ -40,7 +56,7 @@ def build_chat_graph(setup: Setup) -> ChatGraph:
     graph.add_node("read_reply", _in_turn(read_reply, setup))
     graph.add_node("answer", _in_turn(answer, setup), destinations=("plan", END))
 
-    graph.add_edge(START, "route")
+    graph.add_edge(START, start)
     graph.add_edge("route", "plan")
     graph.add_edge("decide", "plan")
     graph.add_edge("clarify", "read_reply")
@@ -55,7 +71,7 @@ def build_chat_graph(setup: Setup) -> ChatGraph:
 
     # Enough for every task to go through every group alone, twice.
     steps = (setup.limits.subtasks + 100) * (6 * len(groups) + 12)
-    return drawing_itself(graph.compile(name="cuegraph")).with_config(recursion_limit=steps)
+    return graph.compile(name="cuegraph", interrupt_before=stop).with_config(recursion_limit=steps)
 
 
 def _in_turn(node: Callable[[Any, LiveTurn], Awaitable[Any]], setup: Setup) -> Any:

@@ -59,9 +59,9 @@ async def _generate(findings: Findings, history: list[Exchange], turn: LiveTurn)
         history.pop()
     try:
         try:
-            await _stream(findings, history, turn, share=1.0)
+            await _word(findings, history, turn, share=1.0)
         except ContextOverflowError:  # tokens are only estimated, and the window may be a guess
-            await _stream(findings, history, turn, share=0.25)
+            await _word(findings, history, turn, share=0.25)
     except (ModelError, LimitExceededError) as error:
         turn.voice.say(turn.fail(error))
         return
@@ -71,13 +71,12 @@ async def _generate(findings: Findings, history: list[Exchange], turn: LiveTurn)
         turn.status = "answered"
 
 
-async def _stream(
-    findings: Findings, history: list[Exchange], turn: LiveTurn, share: float
-) -> None:
+async def _word(findings: Findings, history: list[Exchange], turn: LiveTurn, share: float) -> None:
     runner, prompt = answer_prompt(findings, history, turn, share)
+    if not turn.streamed:
+        turn.voice.say(await runner.generate_text(prompt))
+        return
     with closing(Speaker(turn.voice)) as speaker:
         async with aclosing(runner.stream_text(prompt)) as pieces:
             async for piece in pieces:
                 speaker.say(piece)
-    if not speaker.text.strip():
-        raise ModelError("The model's answer was empty.")

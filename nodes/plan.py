@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from langgraph.types import Command, Send
 
-from cuegraph.nodes.names import priority_node
+from cuegraph.nodes.names import priority_node, tool_node
 from cuegraph.nodes.turn.history import exchanges
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.agenda import Agenda
@@ -39,6 +39,8 @@ async def plan(state: ChatState, turn: LiveTurn) -> Command[str]:
 
 def _by_priority(runs: Sequence[Run], history: list[Exchange], turn: LiveTurn) -> list[Send]:
     """One task has one group ready at a time, but its subtasks may each be at another."""
+    if len(runs) == 1 and not turn.bare:  # with no picture to follow, a group of one saves a step
+        return [Send(tool_node(runs[0].tool.name), tool_job(runs[0], history, turn))]
     groups: dict[int, list[ToolJob]] = {}
     for run in runs:
         groups.setdefault(run.tool.priority, []).append(tool_job(run, history, turn))

@@ -106,14 +106,19 @@ class HostContext(TypedDict, total=False):
     user: str
 
 
-class ChatState(Conversation):
-    turn: str | None
+class Checkpoint(TypedDict):
+    """What a paused conversation needs to go on, beside its messages."""
+
     requests: list[str]  # unfinished top-level tasks; the last interrupted the ones before it
     tasks: Annotated[dict[str, Task], merge]
     outcomes: Annotated[dict[str, Outcome], merge]
     question: PendingQuestion | None
-    reply: str  # the raw answer to `question`
     notice: str  # why the last reply was not taken
+
+
+class ChatState(Conversation, Checkpoint):
+    turn: str | None
+    reply: str  # the raw answer to `question`
 
 
 Update = dict[str, Any]

@@ -4,8 +4,8 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import NoneType
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import PydanticUserError
 
@@ -26,6 +26,7 @@ class Dependency:
     annotation: Any
     optional: bool
     default: Any
+    takes_text: bool  # whether a verbatim answer can stand as its value
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,18 @@ def _dependency(tool: Tool[..., Any], parameter: inspect.Parameter, needs: Needs
         parameter=parameter.name,
         tool=name_of(needs.tool),
         annotation=annotation,
-        optional=has_default or NoneType in get_args(annotation),
+        optional=has_default or NoneType in _members(annotation),
         default=parameter.default if has_default else None,
+        takes_text=bool({str, Any, object} & {*_members(annotation)}),
     )
+
+
+def _members(annotation: Any) -> tuple[Any, ...]:
+    """The types in a union, without their metadata."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return tuple(member for argument in arguments for member in _members(argument))
+    return _members(arguments[0]) if origin is Annotated else (origin or annotation,)
 
 
 def _request(tool: Tool[..., Any], plain: list[inspect.Parameter]) -> Request:

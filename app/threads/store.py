@@ -6,13 +6,11 @@ from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from cuegraph.state.chat import Exchange
+from cuegraph.state.chat import Checkpoint, Exchange
 from cuegraph.state.writes import Journal, Write
 from cuegraph.threads.database import Database, Sql
 from cuegraph.threads.queue import Ticket, TurnQueue, check_owner
 from cuegraph.threads.records import Turn, encode
-
-Checkpoint = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -130,7 +128,7 @@ class HeldThread(Journal):
     ) -> None:
         thread = self._thread
         row = (thread, self.state.turns + 1, encode(memory), turn.to_bytes())
-        paused = checkpoint and encode(checkpoint)
+        paused = encode(checkpoint) if checkpoint else None
         told = [write.key for write in self.writes.values() if write.told]
         # A paused request may yet come to one of them.
         settle = "UPDATE cuegraph_writes SET told = 1" if paused else "DELETE FROM cuegraph_writes"

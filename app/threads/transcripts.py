@@ -15,19 +15,19 @@ from uuid import uuid4
 
 from cuegraph.nodes.turn.history import REPLY_CHARS, clip
 from cuegraph.nodes.work.tree import digest
-from cuegraph.state.chat import Exchange
+from cuegraph.state.chat import Checkpoint, Exchange
 from cuegraph.state.errors import InvalidInputError
 from cuegraph.state.phrases import Phrases
 from cuegraph.state.reply import Reply
 from cuegraph.state.writes import Write
 from cuegraph.threads.database import Sql
 from cuegraph.threads.records import Turn, encode
-from cuegraph.threads.store import Checkpoint, HeldThread, ThreadState, ThreadStore
+from cuegraph.threads.store import HeldThread, ThreadState, ThreadStore
 
 WINDOW = 3  # the exchanges in a digest: few, since clients drop old ones
 MARK_DIGITS = "\u200b\u200c\u200d\u2060"  # base 4, in characters of no width
 MARK_LENGTH = 24
-_MARK = re.compile(f"[{MARK_DIGITS}]{{{MARK_LENGTH}}}")
+_MARK = re.compile(f"[{MARK_DIGITS}]{{{MARK_LENGTH},}}")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def footer(reply: Reply, phrases: Phrases) -> str:
     """What a reply holds besides its text, for a client that shows text alone."""
     text = ""
     if question := reply.question:
-        number = int(question.id, 16)
+        number = int(digest(question.id), 16)
         text += "".join(MARK_DIGITS[number >> 2 * place & 3] for place in range(MARK_LENGTH))
         if options := question.options:
             numbered = len(options) > 2 and not any(label[:1].isdigit() for label in options)
@@ -124,7 +124,8 @@ class Fork:
     def addresses(self, turn: Turn) -> tuple[str, str | None]:
         """The digest and the mark by which a later request finds this turn."""
         shown = turn.reply.text + footer(turn.reply, self._phrases)
-        return self._address([*self._earlier, (turn.message, shown)]), self._mark(shown)
+        mark = self._mark(shown) if turn.reply.question else None
+        return self._address([*self._earlier, (turn.message, shown)]), mark
 
     def _find_parent(self, sql: Sql) -> tuple[str, int] | None:
         select = "SELECT thread, number, mark FROM cuegraph_forks WHERE "
@@ -162,7 +163,7 @@ class Fork:
 
     def _mark(self, reply: str) -> str | None:
         marks = _MARK.findall(reply)
-        return digest(self._owner, marks[-1]) if marks else None
+        return digest(self._owner, marks[-1][-MARK_LENGTH:]) if marks else None
 
 
 class _HeldBranch(HeldThread):

@@ -1,28 +1,27 @@
 """One turn of a stored conversation: hold the thread, run the graph, store what happened."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal, cast
 
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables.config import var_child_runnable_config
-from langgraph.types import Command
 
-from cuegraph.graphs.chat import ChatGraph
+from cuegraph.graphs.chat import TurnGraph
 from cuegraph.nodes.turn.history import REPLY_CHARS, as_messages, clip
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.inquiries import as_question
 from cuegraph.state.bridge import to_its_end
 from cuegraph.state.budget import Usage
-from cuegraph.state.chat import Exchange
+from cuegraph.state.chat import Checkpoint, Exchange
 from cuegraph.state.events import TurnStarted
 from cuegraph.state.reply import Reply
 from cuegraph.state.tracing import add_content, mark_failed, span
-from cuegraph.threads.checkpoints import TurnCheckpointer
 from cuegraph.threads.records import Turn
-from cuegraph.threads.store import Checkpoint, HeldThread, ThreadStore
+from cuegraph.threads.store import HeldThread, ThreadStore
 from cuegraph.threads.transcripts import Fork
 
 GRACE_SECONDS = 2.0  # for a cancelled tool to clean up; then the turn ends without it
@@ -36,8 +35,13 @@ class Message:
 
 
 class TurnRunner:
-    def __init__(self, graph: ChatGraph, message: Message, turn: LiveTurn) -> None:
-        self._graph = graph
+    def __init__(
+        self,
+        graph_from: Callable[[Literal["route", "read_reply"]], TurnGraph],
+        message: Message,
+        turn: LiveTurn,
+    ) -> None:
+        self._graph_from = graph_from
         self._message = message
         self._turn = turn
         self._loop = asyncio.get_running_loop()
@@ -64,7 +68,7 @@ class TurnRunner:
     async def _if_resent(self, held: HeldThread) -> Reply | None:
         """A reply to a question that is no longer open changes nothing."""
         message, turn, checkpoint = self._message, self._turn, held.state.checkpoint
-        pending = checkpoint and checkpoint["checkpoint"]["channel_values"]["question"]
+        pending = checkpoint["question"] if checkpoint else None
         if message.reply_to is None or (pending and pending["id"] == message.reply_to):
             return None
         last = await held.last_turn()
@@ -91,17 +95,17 @@ class TurnRunner:
         return await to_its_end(self._finish(work, held, heard=True))
 
     async def _run_graph(self, held: HeldThread) -> Checkpoint | None:
+        """Run up to the next question. The transcript supplies the messages."""
         var_child_runnable_config.set(None)  # called inside another graph, it is still no subgraph
-        text, stored = self._message.text, held.state.checkpoint
-        messages = as_messages(held.state.history)
-        given: Any = {"messages": [*messages, HumanMessage(text, id="said")]}
-        checkpointer = self._graph.checkpointer
-        assert isinstance(checkpointer, TurnCheckpointer)
-        with checkpointer.slot(self._turn.id, stored, messages) as slot:
-            await self._graph.ainvoke(
-                Command(resume=text) if stored else given, slot.config, durability="exit"
-            )
-        return slot.latest if self._turn.question else None
+        text, paused = self._message.text, held.state.checkpoint
+        messages = [*as_messages(held.state.history), HumanMessage(text, id="said")]
+        if paused:
+            given = {**paused, "messages": messages, "reply": text}
+            state = await self._graph_from("read_reply").ainvoke(given)
+        else:
+            state = await self._graph_from("route").ainvoke({"messages": messages})
+        state.pop("__interrupt__", None)
+        return cast(Checkpoint, state) if self._turn.question else None
 
     async def _finish(
         self, work: asyncio.Task[Checkpoint | None], held: HeldThread, *, heard: bool

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession
 from cuegraph.nodes.work.inquiries import choose, field_inquiry, is_open
@@ -73,14 +73,8 @@ def _typed(field: Field, given: Mapping[str, Any], request: Any) -> Any:
 def _needed(dependency: Dependency, session: ToolSession) -> Any:
     if dependency.parameter not in session.job["needs"]:
         return dependency.default
-    key, outcome = session.job["needs"][dependency.parameter]
-    try:
-        return revive(outcome["value"], dependency.annotation, session.turn.originals.get(key))
-    except ValidationError:
-        if outcome["mode"] != "answer":
-            raise
-        # In place of its result, the dependency had a word for the user: "No such order."
-        raise RunEndedError(Outcome(status="skipped", reason=outcome["value"])) from None
+    key, value = session.job["needs"][dependency.parameter]
+    return revive(value, dependency.annotation, session.turn.originals.get(key))
 
 
 async def _options(

@@ -52,7 +52,7 @@ class LiveTurn:
         self.today = date.today()
         self.budget = Budget(setup.limits)
         self.journal = journal or Journal()
-        self.listener: Listener = listener or (lambda event: None)
+        self.listener: Listener = listener or _ignore
         self.voice = Voice(lambda text: self.listener(TextDelta(text)))
         self.status: Status = "answered"
         self.question: Question | None = None
@@ -94,6 +94,15 @@ class LiveTurn:
             _current.reset(token)
 
     @property
+    def bare(self) -> bool:
+        """Whether a host or Studio runs the graph itself, rather than an Assistant."""
+        return self.id in _bare
+
+    @property
+    def streamed(self) -> bool:
+        return self.listener is not _ignore
+
+    @property
     def seconds(self) -> float:
         return time.perf_counter() - self._started
 
@@ -128,6 +137,10 @@ class LiveTurn:
         if isinstance(event, TextDelta):
             push_message(AIMessageChunk(content=event.text, id=self.id), state_key=None)
         get_runtime().stream_writer(asdict(event))
+
+
+def _ignore(event: Event) -> None:
+    """The listener of a turn that nobody streams."""
 
 
 def _context_user() -> str | None:

@@ -84,16 +84,13 @@ class Findings:
     def _note_run(self, run: Run) -> None:
         if run.outcome is None or run.status == "asking":
             return
-        if run.tool.declared.writes and run.status in ("ok", "empty"):
-            self.endings.add("content")
-        elif run.status in ("ok", "empty") or (run.status == "skipped" and not run.call):
-            return
-        elif run.status == "unknown" or run.key in self.turn.journal.writes:
-            self.endings.add(run.outcome["status"])  # the write's own notice tells of it
-        else:
-            self._note(
-                run.outcome["status"], failure_notice(run.tool.name, run.outcome, self.turn.phrases)
-            )
+        status = run.outcome["status"]
+        if status in ("ok", "empty"):
+            self.endings.update(["content"] if run.tool.declared.writes else [])
+        elif status == "unknown" or run.key in self.turn.journal.writes:
+            self.endings.add(status)  # the write's own notice tells of it
+        elif status != "skipped" or _is_skip_news(run):
+            self._note(status, failure_notice(run.tool.name, run.outcome, self.turn.phrases))
 
     def _note(self, ending: str, notice: str) -> None:
         self.endings.add(ending)
@@ -126,10 +123,18 @@ class Findings:
             write.told = True
 
 
+def _is_skip_news(run: Run) -> bool:
+    """A parent accounts for its subtasks' skips, and a dependency's own answer for its one."""
+    answered_for = run.blocker is not None and run.blocker.status == "ok"
+    return run.call is not None and not run.branch.task["ancestors"] and not answered_for
+
+
 def _is_shown(run: Run, request: Branch) -> bool:
     """A result that only another tool asked for stays private, unless it is guaranteed."""
-    if run.outcome and run.outcome["mode"] == "guaranteed":
+    if run.mode == "guaranteed":
         return bool(run.places)
-    if run.branch is not request or run.call is None:
+    if run.branch is not request:
         return False
-    return run.call["role"] == "routed" or len(run.places) == 1
+    if run.call and (run.call["role"] == "routed" or len(run.places) == 1):
+        return True
+    return run.mode == "answer" and any(other.blocker is run for other in request.runs)

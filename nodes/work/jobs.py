@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.wording.notices import failure_notice, spoken
+from cuegraph.nodes.wording.notices import as_text, failure_notice, spoken
 from cuegraph.nodes.work.agenda import Purpose, tools_to_replan
 from cuegraph.nodes.work.tree import Branch, Run
-from cuegraph.state.chat import Exchange, Outcome, Task
+from cuegraph.state.chat import Exchange, Task
 from cuegraph.state.phrases import Phrases
 from cuegraph.tools.prior import Earlier
 
@@ -34,7 +34,7 @@ class ToolJob(TypedDict):
     arguments: dict[str, Any]  # its own fields
     request: dict[str, Any]  # with those of its dependencies
     unclear: dict[str, str]
-    needs: dict[str, tuple[str, Outcome]]  # by parameter: the run's key and its outcome
+    needs: dict[str, tuple[str, Any]]  # by parameter: the run's key and its value
     prior: list[Earlier]
     subtasks: list[dict[str, Any]]
     skip_because: str | None
@@ -79,11 +79,7 @@ def tool_job(
         arguments=run.tool.own(run.arguments),
         request=run.arguments,
         unclear=run.unclear,
-        needs={
-            name: (it.key, it.outcome)
-            for name, it in run.needs.items()
-            if it.outcome and it.status == "ok"
-        },
+        needs={name: (it.key, it.value) for name, it in run.needs.items() if it.status == "ok"},
         prior=_prior(run, children),
         subtasks=[_summary(child, turn.phrases) for child in children],
         skip_because=_skip_reason(run, turn.phrases),
@@ -124,11 +120,8 @@ def _summary(child: Branch, phrases: Phrases) -> dict[str, Any]:
     """The fields of a `SubtaskOutcome`."""
     task = child.task
     results = [run.value for run in child.results]
-    reason = task.get("reason")
-    failed = [run for run in child.runs if run.status in FAILURES]
-    if failed and failed[0].outcome:
-        reason = failure_notice(failed[0].tool.name, failed[0].outcome, phrases)
-    if failed or child.gone or task["status"] == "failed":
+    statuses = {run.status for run in child.runs}
+    if statuses.intersection(FAILURES) or child.gone or task["status"] == "failed":
         status = "failed"
     elif results or any(r.tool.declared.writes and r.status == "empty" for r in child.runs):
         status = "ok"
@@ -136,14 +129,26 @@ def _summary(child: Branch, phrases: Phrases) -> dict[str, Any]:
         status = "skipped"
     else:
         status = "empty"
-        reason = None if task["calls"] else phrases.no_tool
+    reasons = [
+        failure_notice(run.tool.name, run.outcome, phrases)
+        for run in child.runs
+        if run.outcome and run.status in (*FAILURES, "skipped")
+    ]
+    if status == "empty" and not task["calls"]:
+        reasons.append(phrases.no_tool)
+    reason = task.get("reason") or next(iter(reasons), None)
     return {"prompt": task["prompt"], "status": status, "results": results, "reason": reason}
 
 
 def _skip_reason(run: Run, phrases: Phrases) -> str | None:
     if (blocker := run.blocker) is None:
         return None
-    if blocker.status == "skipped" and blocker.outcome:
-        return blocker.outcome["reason"]
-    phrase = phrases.needs_nothing if blocker.status == "empty" else phrases.needs_failed
-    return phrase.format(tool=spoken(blocker.tool.name))
+    if blocker.status == "ok":
+        return str(blocker.value)
+    if blocker.status != "empty":
+        return phrases.needs_failed.format(tool=spoken(blocker.tool.name))
+    if blocker.tool.declared.exclude and blocker.arguments:  # its name would tell the user nothing
+        return phrases.nothing_for.format(
+            values=", ".join(map(as_text, blocker.arguments.values()))
+        )
+    return phrases.needs_nothing.format(tool=spoken(blocker.tool.name))

@@ -11,7 +11,7 @@ from hashlib import blake2b
 from typing import Any, cast
 from weakref import ref
 
-from cuegraph.state.chat import Call, ChatState, Outcome, Task, Update
+from cuegraph.state.chat import Call, ChatState, Mode, Outcome, Task, Update
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.registry import Registry
 
@@ -82,6 +82,10 @@ class Run:
         return self.outcome.get("value") if self.outcome else None
 
     @property
+    def mode(self) -> Mode | None:
+        return self.outcome.get("mode") if self.outcome else None
+
+    @property
     def finished(self) -> bool:
         if self.status in ("ok", "empty"):
             return not self.unclear  # the user may have disputed a value since
@@ -89,13 +93,14 @@ class Run:
 
     @property
     def blocker(self) -> "Run | None":
-        """The dependency whose end means that this run is skipped."""
+        """The dependency, at any depth, that gave no value for this run, which is then skipped."""
         for link in self.tool.links:
-            needed = self.needs[link.dependency.parameter]
-            if needed.status != "ok" and not (
-                needed.status == "empty" and link.dependency.optional
-            ):
-                return needed
+            dependency, needed = link.dependency, self.needs[link.dependency.parameter]
+            if needed.status == "ok":
+                if needed.mode == "answer" and not dependency.takes_text:
+                    return needed
+            elif not (needed.status == "empty" and dependency.optional):
+                return needed.blocker or needed
         return None
 
     def lineage(self) -> Iterator["Run"]:

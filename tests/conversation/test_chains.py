@@ -265,15 +265,16 @@ async def test_a_needed_result_arrives_as_it_was_returned(make_assistant, tmp_pa
     assert not any(b"s3cret" in path.read_bytes() for path in tmp_path.glob("threads.db*"))
 
 
-async def test_a_dependencys_word_for_the_user_is_the_reason_for_the_skip(make_assistant):
+async def test_a_dependency_may_end_its_chain_with_an_answer(make_assistant):
     plugin = Plugin("shop")
     plugin.add(lambda _: Result.answer("There is no such order."), name="order", schema={})
 
     @plugin.tool
-    def refund(order: Annotated[Order, Needs("order")]): ...
+    def refund(order: Annotated[Order, Needs("order")], method: str): ...
 
     reply = await make_assistant([plugin], ScriptedModel([call(refund)])).ask("Refund")
-    assert reply.text == "I could not complete refund: There is no such order."
+    assert reply.text == "There is no such order."
+    assert outcomes(reply) == [("order", "ok"), ("refund", "skipped")]
 
 
 async def test_a_doubtful_value_does_not_keep_a_skipped_tool_alive(make_assistant):
