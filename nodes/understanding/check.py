@@ -65,17 +65,21 @@ class _Check:
         supported = {name: support for name, support in found.items() if support}
         lost = borrowed(supported, fields, required) if len(supported) > 1 else set()
         kept = {name: support for name, support in supported.items() if name not in lost}
-        unclear = [
-            name
-            for name, field in fields.items()
-            if name not in required and name not in supported
-            if is_in_doubt(field, given.get(name), kept, self.evidence, self.purpose)
-        ]
-        return Checked({name: support.value for name, support in kept.items()}, tuple(unclear))
+        values = {name: support.value for name, support in kept.items()}
+        unclear = []
+        for name, field in fields.items():
+            if name in required or (name in kept and not kept[name].by_default):
+                continue
+            if name in lost:
+                doubted = supported[name].value not in values.values()
+            else:
+                doubted = is_in_doubt(field, given.get(name), kept, self.evidence, self.purpose)
+            if doubted:
+                unclear.append(name)
+                values.pop(name, None)
+        return Checked(values, tuple(unclear))
 
-    def support(
-        self, value: Any, field: Field, required: bool, listed: bool = False
-    ) -> Support | None:
+    def support(self, value: Any, field: Field, required: bool) -> Support | None:
         if value is None:
             return None
         if field.get("x-inferred"):
@@ -95,9 +99,9 @@ class _Check:
             return self.support_choice(switch, field, required)
         if field.closed:
             return None
-        return self.support_scalar(value, field, listed) or _default(value, field)
+        return self.support_scalar(value, field) or _default(value, field)
 
-    def support_scalar(self, value: Any, field: Field, listed: bool) -> Support | None:
+    def support_scalar(self, value: Any, field: Field) -> Support | None:
         evidence = self.evidence
         if field.format == "duration":
             return moments.support_duration(value, evidence)
@@ -108,7 +112,7 @@ class _Check:
         if field.numeric or (not field.types and not isinstance(value, str)):
             amount = _amount(value, evidence, strictly=as_text)
             if amount is not None:
-                found = self.support_number(amount, field, listed)
+                found = self.support_number(amount, field)
                 keep = found and as_text and isinstance(value, str)  # A Decimal stays exact.
                 return Support(value, found.mentions) if found and keep else found
         if not as_text:
@@ -117,8 +121,8 @@ class _Check:
         explained = not found and is_explained(str(value), field, evidence.latest)
         return Support(str(value)) if explained else found
 
-    def support_number(self, amount: Decimal, field: Field, listed: bool) -> Support | None:
-        found = support_amount(amount, field, self.evidence, listed=listed)
+    def support_number(self, amount: Decimal, field: Field) -> Support | None:
+        found = support_amount(amount, field, self.evidence)
         whole = amount == amount.to_integral_value()
         if not found and whole and is_explained(str(int(amount)), field, self.evidence.latest):
             return Support(int(amount))
@@ -126,7 +130,7 @@ class _Check:
 
     def support_choice(self, choice: Any, field: Field, required: bool) -> Support | None:
         if not is_a_switch(choice) and str(choice).replace(".", "", 1).isdecimal():
-            found = self.support_number(Decimal(str(choice)), field, listed=False)
+            found = self.support_number(Decimal(str(choice)), field)
             return Support(choice, found.mentions) if found else _default(choice, field)
 
         def leeway() -> bool:
@@ -144,7 +148,7 @@ class _Check:
         if not items:
             return Support([]) if self.evidence.latest.negated else _default([], field)
         found = [
-            self.support(item, field.item(index), required, listed=True)
+            self.support(item, field.item(index), required)
             for index, item in enumerate(items)
             if item is not None
         ]
@@ -173,7 +177,7 @@ class _Check:
 
 def _default(value: Any, field: Field) -> Support | None:
     """The tool's own default needs no other support."""
-    return Support(value) if value == field.get("default") else None
+    return Support(value, by_default=True) if value == field.get("default") else None
 
 
 def _fit(shape: JsonSchema, value: Mapping[str, Any]) -> int:

@@ -78,10 +78,12 @@ def wording(name: str, description: str) -> Wording:
 class Field:
     """A field, with references followed and the branches of a union laid side by side."""
 
-    def __init__(self, name: str, schema: Any, root: JsonSchema, description: str = "") -> None:
-        self.name, self.root = name, root
+    def __init__(
+        self, name: str, schema: Any, root: JsonSchema, array: "Field | None" = None
+    ) -> None:
+        self.name, self.root, self.listed = name, root, array is not None
         self.branches = list(_branches(schema, root, _MAX_REFERENCES))
-        self.description: str = self.get("description") or description
+        self.description: str = self.get("description") or (array.description if array else "")
         self.format: str | None = self.get("format")
         self.types: set[str] = set()
         self.choices: list[Any] = []
@@ -120,7 +122,12 @@ class Field:
 
     @property
     def is_an_amount(self) -> bool:
-        return self.numeric and self.mentions(vocabulary.AMOUNTS)
+        """Whether it holds a sum or a quantity, rather than a share of one."""
+        return self.numeric and self.mentions(vocabulary.AMOUNTS) and not self.is_a_share
+
+    @property
+    def is_a_share(self) -> bool:
+        return self.in_percent or not vocabulary.SHARES.isdisjoint(self.wording.name)
 
     @property
     def is_an_identifier(self) -> bool:
@@ -152,7 +159,7 @@ class Field:
         schema = listed[index] if index < len(listed) else self.get("items")
         # Some schemas put the items' choices on the array.
         schema = {"enum": self.choices} if self.choices else schema
-        return Field(self.name, schema, self.root, self.description)
+        return Field(self.name, schema, self.root, self)
 
 
 def _branches(schema: Any, root: JsonSchema, depth: int) -> Iterator[JsonSchema]:

@@ -72,7 +72,11 @@ def parse_value(
         return None
     said = Passage(trimmed(reply), today, locale)
     if options:
-        return _option(said, field, options)
+        # An option that is one of the field's own choices also goes by that name.
+        values = [
+            Option(str(one.value), one.value) for one in options if one.value in field.choices
+        ]
+        return _option(said, field, options) or _option(said, field, values, numbered=False)
     if field.types == {"array"}:
         return _items(said, field)
     if field.choices:

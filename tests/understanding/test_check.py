@@ -101,12 +101,15 @@ def kept(name, kind, message, value, description=None, **evidence):
         ("day", date, "két hét múlva", "2027-01-27"),
         ("day", date, "三月三日去", "2027-03-03"),
         ("day", date, "下周五", "2027-01-22"),
+        ("end_date", date, "3 nights from March 3rd", "2027-03-06"),
+        ("day", date, "in September 2027, on the 9th", "2027-09-09"),
         ("day", str, "on the 3rd of March 2027", "03/03/2027"),
         ("start", time, "at half past four in the afternoon", "16:30:00"),
         ("start", time, "délután fél négykor", "15:30"),
         ("start", time, "下午三点半", "15:30"),
         ("start", datetime, "tomorrow at 3pm", "2027-01-14T15:00:00Z"),
         ("length", timedelta, "for 90 minutes", "PT1H30M"),
+        ("years", int, "for 1,5 and 10 years", 5),
         ("points", list[int], "the points [200,300,400]", [200, 300, 400]),
         ("price", Decimal, "it costs 12.50", "12.50"),
     ],
@@ -270,7 +273,7 @@ def test_unknown_names_and_nulls_are_dropped_and_inferred_fields_exempt():
 
 
 @pytest.mark.parametrize("message", ["Refund half of order 7", "A 7-es felét kérem", "7号退一半"])
-@pytest.mark.parametrize("amount", [None, 25, 50])
+@pytest.mark.parametrize("amount", [None, 0.5, 25, 50])
 def test_half_never_becomes_all(message, amount):
     checked = refund(message, number=7, amount=amount, returned=['{"total": 50}'])
     assert (checked.values, checked.unclear) == ({"number": 7}, ("amount",))
@@ -285,6 +288,15 @@ def test_an_invented_optional_value_is_asked_about_only_if_the_message_bears_on_
     assert refund("Refund a smaller amount of order 7", number=7, amount=9).unclear == ("amount",)
 
 
+def test_a_percentage_is_no_amount():
+    assert refund("Refund 50% of order 7", number=7, amount=50).unclear == ("amount",)
+
+
+def test_the_default_stands_unless_the_message_gives_another_value():
+    assert refund("Refund orders 7 and 8", number=7, limit=10).values == {"number": 7, "limit": 10}
+    assert refund("Refund order 7, limit 5", number=7, limit=10).unclear == ("limit",)
+
+
 def test_a_required_choice_needs_something_that_bears_on_it():
     assert "method" not in refund("Refund order 7", method="card").values
     assert "method" not in refund("Refund order 7 as a voucher", method="card").values
@@ -296,9 +308,8 @@ def test_a_required_choice_needs_something_that_bears_on_it():
 def test_a_capable_model_may_read_a_choice_from_any_words_but_not_from_none():
     def method(message, **model):
         guess = {"number": 7, "method": "voucher"}
-        return check(Refund, message, guess, purpose="Refund an order", **model).values.get(
-            "method"
-        )
+        checked = check(Refund, message, guess, purpose="Refund an order", **model)
+        return checked.values.get("method")
 
     assert method("Refund order 7 as store credit", capable_model=True) == "voucher"
     assert method("A 7-est utalványban kérem vissza", capable_model=True) == "voucher"

@@ -192,6 +192,14 @@ def test_labels_that_differ_only_in_a_sign_stay_apart():
         assert parse(reply, TEXT, options=options) is None
 
 
+def test_an_option_goes_by_its_label_and_by_the_choice_it_stands_for():
+    status = {"enum": ["carrier", "not a carrier"]}
+    options = [Option("yes", "carrier"), Option("no", "not a carrier")]
+    replies = {"Yes, she is": "carrier", "a carrier": "carrier", "not a carrier": "not a carrier"}
+    for reply, value in (replies | {"nem": "not a carrier"}).items():
+        assert parse(reply, status, options=options) == Parsed(value)
+
+
 def test_namesakes_are_told_apart_by_number():
     options = [Option("Anna", 7), Option("Béla", 8), Option("Anna", 9)]
     assert parse("Anna", COUNT, options=options) == Ambiguous(("1", "3"))

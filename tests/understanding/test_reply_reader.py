@@ -201,7 +201,9 @@ async def test_a_choice_is_not_guessed_from_a_reply_about_something_else():
 )
 async def test_a_status_goes_to_the_parent_that_is_meant(reply, parents):
     status = {"enum": ["carrier", "affected", "not a carrier"]}
-    asked = OpenQuestion(spec("risk", "", mother=status, father=status), "mother", "Status?", {})
+    options = [Option("yes", "carrier"), Option("no", "not a carrier")]
+    risk = spec("risk", "", mother=status, father=status)
+    asked = OpenQuestion(risk, "mother", "Is the mother a carrier?", {}, options)
     assert (await read_on_a_small_model(reply, asked)).values == dict.fromkeys(parents, "carrier")
 
 

@@ -85,8 +85,13 @@ class _Placing:
         shares = [naming(choice, one, said) for choice in choices]
         if shares.count(1) == 1 and not said.negated:
             self.found.settled[one.name] = choices[shares.index(1)]
-        elif any(shares):
+        elif any(shares) or (one.name == self.asked.field and self.answers_by_yes_or_no()):
             self.found.open[one.name] = choices
+
+    def answers_by_yes_or_no(self) -> bool:
+        return any(is_a_switch(one.label) for one in self.asked.options) and says_yes_or_no(
+            self.said
+        )
 
     def assign(self, finds: list[Find], fields: list[Field]) -> None:
         """Give each find to the field that the words beside it point to, else to an open one."""

@@ -25,8 +25,7 @@ def checked_answer(
         if name in asked.fields and value is not None and not _same(value, known.get(name))
     }
     if asked.field in new:
-        labels = (one.label for one in asked.options if _same(new[asked.field], one.value))
-        new[asked.field] = next(labels, new[asked.field])
+        new[asked.field] = _option_name(new[asked.field], asked)
         if _shrugs(evidence.latest, new[asked.field]):
             del new[asked.field]
     # Taken as required, a choice needs the reply to bear on it.
@@ -35,11 +34,17 @@ def checked_answer(
         supported |= _own_answer(str(asked.field), new, supported, asked, evidence)
     values = {name: one for name, one in supported.items() if not _same(one, known.get(name))}
     if asked.options and asked.field in values:
-        label = values[asked.field]
-        values[asked.field] = next(one.value for one in asked.options if one.label == label)
+        values[asked.field] = asked.choices[values[asked.field]]
     rejected = [name for name in new if name not in supported and name != asked.field]
     doubted = _check(new, asked, evidence, required=[]).unclear if rejected else ()
     return values, tuple(name for name in rejected if name in known or name in doubted)
+
+
+def _option_name(picked: Any, asked: OpenQuestion) -> Any:
+    """A model may give an option's label or its value."""
+    by_label = [one.value for one in asked.options if _same(picked, one.label)]
+    value = by_label[0] if by_label else picked
+    return next((name for name, its in asked.choices.items() if _same(value, its)), picked)
 
 
 def _own_answer(

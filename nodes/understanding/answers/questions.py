@@ -25,13 +25,22 @@ class OpenQuestion:
     options: Sequence[Option] = ()
 
     @cached_property
+    def choices(self) -> dict[str, Any]:
+        """Each option's value under a telling name: its label, unless the field has choices."""
+        schema = self.spec.parameters.get("properties", {}).get(self.field)
+        own = Field("", schema, self.spec.parameters).choices
+        return {
+            str(one.value) if one.value in own else one.label: one.value for one in self.options
+        }
+
+    @cached_property
     def properties(self) -> dict[str, Any]:
         """The fields' schemas. The question describes its field too, and may name a unit."""
         properties = dict(self.spec.parameters.get("properties", {}))
         if self.field in properties:
-            own = {"enum": [option.label for option in self.options]} if self.options else {}
-            schema = own or properties[self.field]
-            description = f"{properties[self.field].get('description', '')} {self.text}".strip()
+            own = properties[self.field]
+            description = f"{own.get('description', '')} {self.text}".strip()
+            schema = {"enum": list(self.choices)} if self.options else own
             properties[self.field] = {**schema, "description": description}
         return properties
 

@@ -295,6 +295,9 @@ def find_other_dates(text: str, calendar: list[Day], today: date, locale: str | 
             today = day.dates[0]
     reader = _Reader(blank(text, ((day.start, day.end) for day in calendar)), today, locale)
     reader.months = {(one.year, one.month) for day in calendar[:4] for one in day.dates}
+    for month, year in re.findall(rf"\b([a-z]{{3,10}}),? {_YEAR}", reader.text)[:4]:
+        if month in _names()[0]:
+            reader.months.add((int(year), _names()[0][month]))
     return _apply(_rules()[1], reader, calendar=False)
 
 

@@ -74,6 +74,7 @@ PLACES = _list("""city town location loc place destination origin address area r
     station airport varos telepules helyszin hova honnan hol 城 址 哪""")
 IDENTIFIERS = _list("number id no code szam szama azonosito 号")
 AMOUNTS = _list("amount sum quantity qty osszeg mennyiseg 额")
+SHARES = _list("rate ratio share fraction proportion")
 COUNTS = _list("number num n count quantity quantities qty")
 DATE_PARTS = _list("year month day hour minute")
 # A date-time that may stand for a whole day.
@@ -179,7 +180,7 @@ MONEY = {"$": "USD", "dollar": "USD", "£": "GBP", "pound": "GBP", "€": "EUR",
 MONEY |= {"forint": "HUF", "yuan": "CNY", "rmb": "CNY", "rupee": "INR"}
 COUNTRIES = {"GB": ("UK", "Britain", "England", "Scotland", "Wales"), "US": ("USA", "America")}
 # How a description explains a code: "2 for ironing".
-MEANS = r"(?:for|is|means|represents|representing|indicates|corresponds to|stands for|[=:(-])"
+MEANS = r"(?:for|is|means|represents|representing|indicates|\w+s to|stands for|[=:(-])"
 
 # Dates and times
 
@@ -230,7 +231,7 @@ WRONG = _list("wrong incorrect right correct true don doesn isn")
 POLITE = _list("""please pls thanks thank_you thank thx kerem kerlek koszonom koszi legyszi
     请 谢谢 吧 啊 呀 了""")
 # What may pad a yes: "yes, that is fine with me".
-PADDING = _list("that thats it is s sounds would will be with for me by i m am just very")
+PADDING = _list("she he that thats it is s sounds would will be with for me by i m am just very")
 # What may surround a value without adding to it: "I would like to go to Paris".
 CARRIERS = _list("""a an the i im we us me my our it its that this there s d ll m re am is are be
     will would should d like love prefer want wanna need needing plan planning hoping intend

@@ -13,6 +13,7 @@ from cuegraph.nodes.understanding.language.text import Words, any_of
 from cuegraph.nodes.understanding.support.evidence import MAX_MENTIONS, Evidence, Mention, Support
 
 _IMPLYING = re.compile(any_of(vocabulary.IMPLIED))
+_SERIES = re.compile(r"\d+,\d\d? and \d+(?![.,]?\d)")
 _FREQUENT = re.compile(any_of(vocabulary.FREQUENCIES))
 _COUNTED = {
     Decimal(count): re.compile(rf"\b(?:{words}) (\w+(?: \w+)?)")
@@ -20,19 +21,16 @@ _COUNTED = {
 }
 
 
-def support_amount(
-    amount: Decimal, field: Field, evidence: Evidence, *, listed: bool = False
-) -> Support | None:
-    """`listed` is for an array's items, among which a comma separates: "[200,300]"."""
+def support_amount(amount: Decimal, field: Field, evidence: Evidence) -> Support | None:
     value = plain(amount)
     mentions = [
         Mention(passage, number.start, number.end)
         for passage in evidence.said
-        for number in islice(_stating(amount, field, passage, listed), MAX_MENTIONS)
+        for number in islice(_stating(amount, field, passage), MAX_MENTIONS)
     ]
     if mentions:
         return Support(value, mentions)
-    if _implied(amount, field, evidence.latest, listed):
+    if _implied(amount, field, evidence.latest):
         return Support(value)
     if any(_in_a_date(amount, field, passage) for passage in evidence.said):
         return Support(value)
@@ -52,26 +50,32 @@ def other_units(number: Number, field: Field) -> list[Unit]:
     return [unit for unit in field.wording.units if unit.dimension == number.unit.dimension]
 
 
-def _stating(amount: Decimal, field: Field, passage: Passage, listed: bool) -> Iterator[Number]:
+def _stating(amount: Decimal, field: Field, passage: Passage) -> Iterator[Number]:
     for number in passage.numbers_by_value.get(amount, ()):
-        clear = listed or _is_clear(amount, number, field)
-        if clear and _is_of_the_kind(number, field, passage, listed):
+        clear = field.listed or _is_clear(amount, number, field)
+        if clear and _is_of_the_kind(number, field, passage):
             yield number
-    if listed or "," in passage.digits:
-        yield from (n for n in passage.list_items.get(amount, ()) if listed or not n.readings)
+    for number in passage.list_items.get(amount, ()) if "," in passage.digits else ():
+        # A comma separates in "[200,300]", "2,3,4" and "1,5 and 10".
+        if field.listed or not number.readings or _SERIES.match(passage.digits, number.start):
+            yield number
     if field.wording.units:
         yield from (number for number in passage.numbers if _converts(amount, number, field))
     if scale := field.wording.scale:
         yield from passage.numbers_by_value.get(amount * scale, ())
 
 
-def _is_of_the_kind(number: Number, field: Field, passage: Passage, listed: bool) -> bool:
+def _is_of_the_kind(number: Number, field: Field, passage: Passage) -> bool:
     """Whether the number can be the field's as it stands: "150 lb" is no weight in kilograms."""
-    if number.ordinal and number.written in ("1", "2", "3") and not listed:
+    if number.ordinal and number.written in ("1", "2", "3") and not field.listed:
         # "First, ..." counts nothing, unlike "the first floor".
         after = Words(" ".join(passage.around(number.start, number.end)[1][:1]))
         return after.touches(field.wording.topic)
-    if number.percent and field.wording.named_units and not field.in_percent:
+    if (
+        number.percent
+        and not field.in_percent
+        and (field.wording.named_units or field.is_an_amount)
+    ):
         return False
     if number.unit and field.wording.named_units:
         return number.unit in field.wording.units
@@ -103,21 +107,23 @@ def _converts(amount: Decimal, number: Number, field: Field) -> bool:
     return False
 
 
-def _implied(amount: Decimal, field: Field, passage: Passage, listed: bool) -> bool:
+def _implied(amount: Decimal, field: Field, passage: Passage) -> bool:
     """Whether words stand for the amount: "half", "alone", "no children", "an hour"."""
     wanted = float(amount)
-    if wanted in passage.fractions or (wanted / 100 in passage.fractions and field.in_percent):
+    if wanted / 100 in passage.fractions and field.in_percent:
         return True
+    if wanted in passage.fractions:  # "Refund half" is not a refund of 0.50.
+        return not field.is_an_amount
     if any(vocabulary.IMPLIED[word] == wanted for word in _IMPLYING.findall(passage.folded)):
         return True
     rates = _FREQUENT.findall(passage.folded) if field.mentions(vocabulary.RATES) else ()
     if any(vocabulary.FREQUENCIES[word] == wanted for word in rates):
         return True
     first_page = vocabulary.FIRST_PAGE.get(field.name.casefold()) == wanted
-    return first_page or _counted(amount, field, passage, listed)
+    return first_page or _counted(amount, field, passage)
 
 
-def _counted(amount: Decimal, field: Field, passage: Passage, listed: bool) -> bool:
+def _counted(amount: Decimal, field: Field, passage: Passage) -> bool:
     for unit, share in passage.bare_units if field.wording.units else ():
         number = Number(0, 0, (Decimal(share),), "", unit)
         if (amount == share and unit in field.wording.units) or _converts(amount, number, field):
@@ -125,7 +131,7 @@ def _counted(amount: Decimal, field: Field, passage: Passage, listed: bool) -> b
     nouns = _COUNTED[amount].findall(passage.folded) if amount in _COUNTED else []
     if amount == 1 and vocabulary.COUNTS.isdisjoint(field.wording.name):
         return False
-    return bool(nouns) and (listed or Words(" ".join(nouns)).touches(field.wording.subject))
+    return bool(nouns) and (field.listed or Words(" ".join(nouns)).touches(field.wording.subject))
 
 
 def _in_a_date(amount: Decimal, field: Field, passage: Passage) -> bool:

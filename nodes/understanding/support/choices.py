@@ -59,6 +59,7 @@ def support_choice(
                 return Support(choice, _mentions(subject or words, passage))
         return Support(choice) if leeway() else None
     rivals = [one for one in field.choices if one != choice and telling(split_name(str(one)))]
+    rivals = [] if field.listed else rivals
     for passage in evidence.said:
         share = naming(choice, field, passage)
         if share < 1 and any(naming(rival, field, passage) == 1 for rival in rivals):

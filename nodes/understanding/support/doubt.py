@@ -21,22 +21,29 @@ def is_in_doubt(
         return True
     if value is None or value in ("", [], {}):
         return False
+    if field.choices and any(naming(choice, field, message) == 1 for choice in field.choices):
+        return True
     written = evidence.read(str(value))
-    if field.numeric and _spare_numbers(message, kept):
+    # A model that copies the default, or the description's example, has not tried to read a value.
+    copied = value == field.get("default") or field.wording.described.has(written)
+    spare = _spare_numbers(message, kept) if field.numeric else []
+    if (copied and not written.calendar_dates) or is_placeholder(written, field):
+        return any(_is_labelled(number, field, message) for number in spare)
+    if spare or (field.numeric and message.asks_for_a_part):
         return True
     if field.moment or written.calendar_dates:
         said = message.times if field.moment == "time" else message.dates
         return not _taken(message, kept).issuperset(one.start for one in said)
-    if field.choices and any(naming(choice, field, message) == 1 for choice in field.choices):
-        return True
-    if is_placeholder(written, field) or field.wording.described.has(written):
-        return False
-    if field.numeric and message.asks_for_a_part:
-        return True
     subject = field.wording.subject - _words_of_values(kept)
     return bool(subject) and all(
         message.relatives(word) and not purpose.relatives(word) for word in subject
     )
+
+
+def _is_labelled(number: Number, field: Field, message: Passage) -> bool:
+    before, after = message.around(number.start, number.end)
+    beside = Words(" ".join([*before[-2:], *after[:1]]))
+    return number.unit in field.wording.units or beside.touches(field.wording.subject)
 
 
 def _limits_the_amount(message: Passage, kept: dict[str, Support]) -> bool:

@@ -89,3 +89,4 @@ class Support:
 
     value: Any
     mentions: Sequence[Mention] = ()
+    by_default: bool = False

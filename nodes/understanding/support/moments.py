@@ -55,6 +55,8 @@ def support_moment(text: str, written: Passage, field: Field, evidence: Evidence
         return None
     mentions: list[Mention] = []
     for day in days:
+        if _ends_a_stay(day, field, evidence.latest):
+            continue
         found = mentions_of_day(day, evidence)
         if not found and not evidence.was_returned(*map(date.isoformat, day.dates)):
             return _in_the_right_year(text, day, field, evidence)
@@ -67,6 +69,15 @@ def support_moment(text: str, written: Passage, field: Field, evidence: Evidence
         mentions = found or mentions
     value = _formatted(text, days, clocks, field, evidence) if field.format in FORMATS else text
     return Support(value, mentions) if value else None
+
+
+def _ends_a_stay(day: Day, field: Field, message: Passage) -> bool:
+    """Whether the day is a date of the message plus a length of it: "3 nights from March 3"."""
+    if vocabulary.ENDS.isdisjoint(field.wording.name) and "out" not in field.wording.name:
+        return False
+    starts = {one for said in message.dates if said.kind != "ambiguous" for one in said.dates}
+    lengths = {length.days for length in durations(message)} - {0}
+    return any((end - start).days in lengths for end in day.dates for start in starts)
 
 
 def _is_a_bound(field: Field) -> bool:

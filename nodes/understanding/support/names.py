@@ -125,17 +125,24 @@ def _is_reworded(written: Passage, field: Field, passage: Passage) -> bool:
         word = cased.casefold()
         if UNSPACED_RUN.match(word):
             found += 1
-        elif (word in vocabulary.FUNCTION_WORDS and not (cased.isupper() and word[1:])) or (
+        elif (word in vocabulary.FUNCTION_WORDS and not _is_a_code(cased, written)) or (
             word == "city" and found > 1
         ):
             continue
         elif passage.spells(word) or passage.has(Words(word)) or _is_variant(cased, passage):
             found += 1
+        elif found and field.is_a_place and passage.relatives(word):
+            found += 1  # "San Fran"
         elif has_digit(word) or not cased.islower():
             return False
         elif word not in field.wording.described.distinct:
             missing += 1
     return found > missing
+
+
+def _is_a_code(cased: str, written: Passage) -> bool:
+    """The "OR" of "Portland, OR" is no conjunction."""
+    return cased.isupper() and len(cased) > 1 and written.text.endswith(cased)
 
 
 def _is_variant(cased: str, passage: Passage) -> bool:

@@ -34,7 +34,8 @@ def borrowed(
 
 def _claims(support: Support, field: Field) -> set[tuple[object, ...]]:
     # One "carrier" cannot make one parent a carrier and the other none.
-    what = "" if is_a_switch(support.value) else str(field.choices or support.value).casefold()
+    named = "choice" if field.choices and not field.numeric else str(support.value).casefold()
+    what = "switch" if is_a_switch(support.value) else named
     return {(what, id(one.passage), one.in_words, one.start) for one in support.mentions}
 
 
