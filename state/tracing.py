@@ -17,6 +17,9 @@ _tracer = trace.get_tracer("cuegraph")
 @contextmanager
 def span(name: str, attributes: Mapping[str, AttributeValue]) -> Iterator[trace.Span]:
     """A span that records an error's type alone, since its message may quote the user."""
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):  # none is set up
+        yield trace.INVALID_SPAN
+        return
     with _tracer.start_as_current_span(
         name, attributes=attributes, record_exception=False, set_status_on_exception=False
     ) as current:

@@ -15,9 +15,11 @@ from cuegraph.state.chat import Call, ChatState, Mode, Outcome, Task, Update
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.registry import Registry
 
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
 
 def digest(*parts: Any) -> str:
-    return blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=16).hexdigest()
+    return blake2b(_canonical(parts).encode(), digest_size=16).hexdigest()
 
 
 @dataclass(frozen=True)
