@@ -89,7 +89,7 @@ async def _distribute(
 
 def _portable_model(pipeline: Pipeline) -> LlmOptions:
     runner = pipeline.runner()
-    if runner._chat is not None:
+    if runner.chat_model is not None:
         raise ConfigurationError(
             "A LangChain model object cannot be sent to Spark's executors. "
             "Give the model by name or as LlmOptions."

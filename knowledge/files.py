@@ -13,6 +13,7 @@ from cuegraph.state.bridge import wait
 from cuegraph.state.errors import InvalidInputError
 
 MAX_FILE_BYTES = 200 * 2**20
+_META_TAGS = re.compile(r"\A---\n(?:.+\n)*?---\n")  # as the reader gives them, before the text
 _PLAIN = (".md", ".markdown", ".txt")
 _FORMATTED = (
     *(".pdf", ".doc", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp"),
@@ -63,22 +64,14 @@ def read_parts(source: str, data: bytes) -> list[tuple[int | None, str]]:
     if source.lower().endswith(_PLAIN):
         parts: list[tuple[int | None, str]] = [(None, _decode(data))]
     else:
-        read = _tidy(source.lower(), wait(read_document(data, Path(source).name)))
+        read = wait(read_document(data, Path(source).name))
         parts = [(number, tidy_tables(text)) for number, text in read]
+    if source.lower().endswith((".html", ".htm")):
+        parts = [(number, _META_TAGS.sub("", text)) for number, text in parts]
     parts = [(number, "\n".join(text.splitlines()).strip()) for number, text in parts]
     if not any(text for _, text in parts):
         raise InvalidInputError("It holds no text.")
     return [(number, text) for number, text in parts if text]
-
-
-def _tidy(source: str, parts: list[tuple[int | None, str]]) -> list[tuple[int | None, str]]:
-    """The reader gives ODP slides as one text between rules, and puts HTML's meta tags first."""
-    number, text = parts[0]
-    if number is None and source.endswith(".odp") and text.lstrip().startswith("-----"):
-        return list(enumerate(re.split(r"(?m)^-----$", text)[1:], 1))
-    if source.endswith((".html", ".htm")):
-        return [(number, re.sub(r"\A---\n(?:.+\n)*?---\n", "", text))]
-    return parts
 
 
 def _decode(data: bytes) -> str:

@@ -13,16 +13,31 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
+import psutil
+
 from benchmarks.knowledge.metaqa import questions, rows, triples
 from cuegraph.knowledge import Concept, Knowledge
 
-ROUNDS = 3
+ROUNDS = 2
 
 
-async def timed(work) -> float:
-    start = time.perf_counter()
+def cpu_seconds() -> float:
+    """Of this process and its server. Unlike wall time, it hardly depends on other load."""
+    return time.process_time() + sum(sum(p.cpu_times()[:2]) for p in psutil.Process().children())
+
+
+async def timed(work) -> tuple[float, float]:
+    """Wall and CPU time."""
+    cpu, wall = cpu_seconds(), time.perf_counter()
     await work
-    return time.perf_counter() - start
+    return time.perf_counter() - wall, cpu_seconds() - cpu
+
+
+def compare(what: str, times: list, other: str, other_times: list) -> None:
+    """Print the best of each one's rounds."""
+    for kind, clock in (("wall", 0), ("CPU", 1)):
+        one, two = (min(round[clock] for round in each) for each in (times, other_times))
+        print(f"  {kind}: {what} {one:.3f} s, {other} {two:.3f} s, ratio {one / two:.1f}")
 
 
 async def write_cuegraph(knowledge: Knowledge, facts) -> None:
@@ -95,8 +110,8 @@ async def compare_one_hop(knowledge: Knowledge, db: sqlite3.Connection, data: Pa
         for topic, hop in cases:
             await knowledge.find_connected_concepts("movies", topic, hop.relation, hop.reverse)
 
-    best = [min([await timed(run()) for _ in range(7)]) / len(cases) * 1e6 for run in (ours, raw)]
-    print(f"  one hop: {best[0]:.0f} µs, raw {best[1]:.1f} µs: {best[0] / best[1]:.1f} times")
+    times = [[await timed(run()) for _ in range(9)] for run in (ours, raw)]
+    compare(f"{len(cases):,} single hops", times[0], "raw", times[1])
 
 
 async def on_sqlite(data: Path) -> None:
@@ -111,8 +126,7 @@ async def on_sqlite(data: Path) -> None:
                 ours.append(await timed(write_cuegraph(knowledge, facts)))
                 raw.append(await timed(write_raw(db, facts)))
                 if round == ROUNDS:
-                    ratio = min(ours) / min(raw)
-                    print(f"  write: {min(ours):.2f} s, raw {min(raw):.2f} s: {ratio:.1f} times")
+                    compare("the write", ours, "raw", raw)
                     await compare_one_hop(knowledge, db, data)
                     await check_answers(knowledge, data)
 
@@ -126,7 +140,7 @@ async def on_neo4j(data: Path) -> None:
     print("Neo4j")
     facts, times = rows(data), {}
     with (
-        neo4j_server("-Xmx4g", apoc=True) as server,
+        neo4j_server("-Xms2g", "-Xmx4g", "-XX:+UseSerialGC", apoc=True) as server,
         GraphDatabase.driver(server.uri, telemetry_disabled=True) as driver,
     ):
         async with Knowledge.open(neo4j=server) as knowledge:
@@ -138,12 +152,14 @@ async def on_neo4j(data: Path) -> None:
             for name, write in [*writers.items()] * ROUNDS:
                 driver.execute_query("MATCH (n) DETACH DELETE n")
                 times.setdefault(name, []).append(await timed(write()))
+                print(
+                    f"  {name}: {times[name][-1][0]:.1f} s, {times[name][-1][1]:.1f} s CPU",
+                    flush=True,
+                )
                 [(written,)] = driver.execute_query("MATCH ()-[r]->() RETURN count(r)").records
                 assert written > 0.999 * len(facts), (name, written)
-            for name, seconds in times.items():
-                ratio = min(seconds) / min(times["cuegraph"])
-                each = ", ".join(f"{s:.1f}" for s in seconds)
-                print(f"  {name}: {each} s; the best is {ratio:.1f} times cuegraph's")
+            for name in ("neo4j-graphrag", "langchain-neo4j"):
+                compare(name, times[name], "cuegraph", times["cuegraph"])
             await check_answers(knowledge, data)
 
 
