@@ -121,8 +121,7 @@ async def test_a_status_that_the_model_made_up_is_asked_for(helpdesk):
 async def test_a_risk_that_cannot_be_calculated_is_not(helpdesk, condition, explained):
     assistant = await helpdesk([call("recurrence_risk", condition=condition)])
 
-    for message in (f"Will our child have {condition}?", "unknown", "unknown"):
-        reply = await assistant.ask(message, thread="t")
+    reply = await assistant.ask(f"Will our child have {condition}?")
 
     assert reply.text.startswith("I cannot calculate")
     assert explained in reply.text
@@ -183,7 +182,10 @@ async def test_a_comparison_explains_carriers_only_if_needed(helpdesk, names, sh
 async def test_a_comparison_names_what_it_could_not_find(helpdesk):
     assistant = await helpdesk([call("compare_conditions", conditions=["gout", "Marfan"])])
 
-    assert "I have nothing on gout." in (await assistant.ask("Compare gout and Marfan")).text
+    reply = await assistant.ask("Compare gout and Marfan")
+
+    assert "I have nothing on gout." in reply.text
+    assert reply.text.endswith(NOTICE)
 
 
 async def test_the_simulation_agrees_with_the_theory(helpdesk):
