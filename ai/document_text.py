@@ -1,5 +1,9 @@
 """The text of a PDF or an office file."""
 
+import atexit
+import time
+from functools import cache
+
 from cuegraph.state.errors import InvalidInputError, needs_extra
 
 # For other formats the reader's pages are guesses, or leave text out.
@@ -17,6 +21,7 @@ async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
         raise UnreadableDocumentError(f"{name} is empty.")
     with needs_extra("documents", f"Reading {name}"):
         import xberg
+    _linger_at_exit()
 
     is_paged = name.lower().endswith(_PAGED)
     source = xberg.ExtractInput(kind="bytes", bytes=data, filename=name.lower())
@@ -40,3 +45,9 @@ async def read_document(data: bytes, name: str) -> list[tuple[int | None, str]]:
     else:
         return [(None, document.content)]
     return [(number, text) for number, text in pages if text.strip()]
+
+
+@cache
+def _linger_at_exit() -> None:
+    """The reader's thread needs Python for a moment after a result, and crashes if it has gone."""
+    atexit.register(time.sleep, 0.1)

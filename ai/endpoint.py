@@ -55,6 +55,7 @@ class Endpoint(ABC):
         self.context_window: int | None = None
         self.native_tools = True
         self.takes_pdf = True
+        self.gives_probabilities = False
         self.output_mode: OutputMode = "json_schema"
         self.shows_schema = False  # most servers enforce a schema without showing it to the model
         self.refused: set[str] = set()

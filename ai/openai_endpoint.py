@@ -65,6 +65,7 @@ class OpenAiEndpoint(Endpoint):
     def assume_llama_cpp(self, *, native_tools: bool, context_window: int | None) -> None:
         self._is_examined = True
         self.takes_pdf = False
+        self.gives_probabilities = True
         self.native_tools = native_tools
         self.context_window = context_window or self.context_window
 

@@ -6,11 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
 
-from pydantic import BaseModel, Field
-
 from cuegraph.ai.attachments import AgentDocument, AgentImage, File
 from cuegraph.ai.calls import ToolCall, ToolSpec
 from cuegraph.ai.completion import Completion, Request
+from cuegraph.ai.conditions import (
+    ONE_TOKEN,
+    Verdict,
+    chance_of_yes,
+    verdict_prompt,
+    yes_or_no_prompt,
+)
 from cuegraph.ai.connect import default_model, is_local
 from cuegraph.ai.endpoint import Endpoint
 from cuegraph.ai.errors import IncompleteReplyError, InvalidLlmReturnTypeError, MalformedCallError
@@ -43,11 +48,6 @@ DEFAULT_CONTEXT_WINDOW = 32_768
 LOCAL_CONTEXT_WINDOW = 8_192
 
 _MAY_GIVE_UP = 'If the input does not hold what is asked for, invent nothing: make "result" null.'
-
-
-class Verdict(BaseModel):
-    holds: bool = Field(description="Whether the condition is true")
-    confidence: float = Field(ge=0, le=1, description="How sure you are, from 0 to 1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +121,11 @@ class PromptRunner:
         return Rendering(self, template)
 
     @property
+    def chat_model(self) -> "BaseChatModel | None":
+        """The LangChain object that the model was given as, if it was."""
+        return self._chat
+
+    @property
     def context_window(self) -> int:
         """The option if set, else what is known of the model so far, else a default."""
         endpoint = self._ai._known_endpoint(self._chat, self.options)
@@ -169,9 +174,16 @@ class PromptRunner:
         """True only if the model finds it true, with a confidence of `threshold` or more."""
         if not 0 <= threshold <= 1:
             raise ConfigurationError(f"threshold must be between 0 and 1, not {threshold}.")
-        prompt = f"Context:\n{context}\n\nGiven that context, is this condition true?\n{condition}"
-        verdict = await self.create_object(prompt, Verdict)
-        return verdict.holds and verdict.confidence >= threshold
+        endpoint, verdict = await self._endpoint(), None
+        if self._tools or not endpoint.gives_probabilities:
+            verdict = await self.create_object(verdict_prompt(condition, context), Verdict)
+        # What a small model says of its own confidence is noise; its token probabilities are not.
+        if not self._tools and endpoint.gives_probabilities:
+            answer = await self.complete(yes_or_no_prompt(condition, context), **ONE_TOKEN)
+            if (chance := chance_of_yes(answer)) is not None:
+                return chance > 0.5 and chance >= threshold
+        verdict = verdict or await self.create_object(verdict_prompt(condition, context), Verdict)
+        return verdict.result and verdict.confidence >= threshold
 
     async def has_native_tools(self) -> bool:
         """True until the endpoint has shown otherwise."""

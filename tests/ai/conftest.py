@@ -2,7 +2,7 @@ import httpx
 import pytest
 from langchain_openai import ChatOpenAI
 
-from cuegraph.ai import Ai
+from cuegraph import Ai
 from support.openai_server import OpenAiServer
 
 

@@ -4,9 +4,8 @@ from base64 import b64encode
 
 import pytest
 
-from cuegraph.ai import AgentDocument, AgentImage, Ai, multimodal, user_message
+from cuegraph import AgentDocument, AgentImage, Ai, InvalidInputError, multimodal, user_message
 from cuegraph.ai.document_text import UnreadableDocumentError, read_document
-from cuegraph.state.errors import InvalidInputError
 from cuegraph.testing import ScriptedModel
 from support.openai_server import Failure
 from support.pdf import pdf_of

@@ -9,10 +9,12 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from cuegraph.ai import (
+from cuegraph import (
     Ai,
     ContextOverflowError,
     IncompleteReplyError,
+    LimitExceededError,
+    Limits,
     ModelAuthenticationError,
     ModelConnectionError,
     ModelError,
@@ -21,11 +23,10 @@ from cuegraph.ai import (
     RateLimitError,
     RefusalError,
     TruncatedReplyError,
+    TurnCancelledError,
 )
 from cuegraph.state import tracing
 from cuegraph.state.budget import Budget
-from cuegraph.state.errors import LimitExceededError, TurnCancelledError
-from cuegraph.state.limits import Limits
 from support.openai_server import HANG, Failure, OpenAiServer, Reply
 
 KEY = OpenAiServer.key

@@ -1,3 +1,4 @@
+import math
 import threading
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -5,8 +6,13 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from cuegraph.ai import Ai, InvalidLlmReturnTypeError, ModelHttpError, TruncatedReplyError
-from cuegraph.state.errors import ConfigurationError
+from cuegraph import (
+    Ai,
+    ConfigurationError,
+    InvalidLlmReturnTypeError,
+    ModelHttpError,
+    TruncatedReplyError,
+)
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import Failure, Reply
 
@@ -175,7 +181,7 @@ async def test_validators_get_the_services_and_can_ask_the_model():
         assert ai.wait(ai.with_default_llm().evaluate_condition("It is a fruit", word))
         return word
 
-    model = ScriptedModel("kiwi", "pear", {"holds": True, "confidence": 1})
+    model = ScriptedModel("kiwi", "pear", {"result": True, "confidence": 1})
     runner = Ai(model, services={"stock": {"pear"}}).with_default_llm()
     kind = Annotated[str, AfterValidator(stocked_fruit)]
     assert await runner.create_object("A fruit", kind) == "pear"
@@ -186,7 +192,7 @@ async def test_validators_get_the_services_and_can_ask_the_model():
     ("holds", "confidence", "outcome"), [(True, 0.8, True), (True, 0.79, False), (False, 1, False)]
 )
 async def test_a_condition_must_be_true_and_confident(runner, server, holds, confidence, outcome):
-    server.add({"holds": holds, "confidence": confidence})
+    server.add({"result": holds, "confidence": confidence})
     assert await runner.evaluate_condition("It rains", "The street is wet") is outcome
     assert "It rains" in server.requests[0].text
     assert "The street is wet" in server.requests[0].text
@@ -252,3 +258,18 @@ async def test_a_bad_template_is_named_and_nothing_is_sent(tmp_path, name, cause
             .rendering(name)
             .generate_text(name="x")
         )
+
+
+def first_token(**chances):
+    top = [{"token": token, "logprob": math.log(chance)} for token, chance in chances.items()]
+    return Reply(top[0]["token"], finish_reason="length", logprobs=[top[0] | {"top_logprobs": top}])
+
+
+async def test_on_llama_cpp_confidence_comes_from_token_probabilities(runner, server):
+    server.props = {"chat_template": "", "default_generation_settings": {}}
+    boast = {"result": True, "confidence": 1}
+    server.add(boast, first_token(Yes=0.6, No=0.3), first_token(Yes=0.5, yes=0.3, No=0.1))
+    server.add(first_token(Hmm=0.9, No=0.1), boast)
+    outcomes = [await runner.evaluate_condition("It rains", "Wet") for _ in range(3)]
+    assert outcomes == [False, True, True]
+    assert len(server.requests) == 5

@@ -8,10 +8,9 @@ from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_openai import ChatOpenAI
 
-from cuegraph.ai import Ai, LlmOptions
+from cuegraph import Ai, ConfigurationError, InvalidInputError, LlmOptions
 from cuegraph.ai.completion import Request
 from cuegraph.ai.connect import connect
-from cuegraph.state.errors import ConfigurationError, InvalidInputError
 from cuegraph.testing import ScriptedModel
 from support.openai_server import Failure, OpenAiServer
 
@@ -231,7 +230,7 @@ def test_a_script_needs_no_cleanup_and_importing_is_light(server):
     server.add("Hello")
     script = f"""
 import sys
-from cuegraph.ai import Ai, LlmOptions
+from cuegraph import Ai, LlmOptions
 ai = Ai(LlmOptions(model="test", base_url="{server.url}"))
 assert not {{"langchain_core", "openai", "aiohttp", "jinja2", "yaml"}} & set(sys.modules)
 print(ai.wait(ai.with_default_llm().generate_text("Hi")))

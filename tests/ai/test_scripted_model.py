@@ -3,7 +3,8 @@ from datetime import date
 import pytest
 from langchain_core.messages import AIMessage
 
-from cuegraph.ai import Ai, ModelError, RateLimitError, ToolSpec, TruncatedReplyError
+from cuegraph import Ai, ModelError, RateLimitError, TruncatedReplyError
+from cuegraph.ai import ToolSpec
 from cuegraph.testing import ScriptedModel, call
 
 SPECS = [ToolSpec("book", "Book a day.", {})]

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from langgraph.graph import START, MessagesState, StateGraph
 
-from cuegraph.ai import Ai
+from cuegraph import Ai
 from cuegraph.ai.openai_replies import StreamedReply
 from cuegraph.ai.thinking import ThinkingFilter
 from cuegraph.testing import ScriptedModel

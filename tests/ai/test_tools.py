@@ -10,19 +10,17 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 from pydantic import BaseModel, Field
 
-from cuegraph.ai import (
+from cuegraph import (
     Ai,
-    MalformedCallError,
+    ConfigurationError,
+    LimitExceededError,
+    Limits,
     Subagent,
-    ToolCall,
     ToolLoopError,
-    ToolSpec,
-    ToolsUnsupportedError,
     llm_tool,
 )
+from cuegraph.ai import MalformedCallError, ToolCall, ToolSpec, ToolsUnsupportedError
 from cuegraph.state.budget import Budget
-from cuegraph.state.errors import ConfigurationError, LimitExceededError
-from cuegraph.state.limits import Limits
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import HANG, Failure, Reply
 
