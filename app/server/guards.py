@@ -5,11 +5,12 @@ import ipaddress
 import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from typing import Annotated
+from typing import Any
 from urllib.parse import urlsplit
 
-from fastapi import Depends, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import Request
+from fastapi.security import HTTPBearer
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cuegraph.server.errors import HttpError
 from cuegraph.state.errors import ConfigurationError
@@ -64,10 +65,11 @@ class LocalUser:
             raise HttpError(403, "unknown_host", message)
 
 
-class KeyHolder:
+class KeyHolder(HTTPBearer):
     """The user behind a request's API key. A key with no name is a user of its own."""
 
     def __init__(self, keys: Keys) -> None:
+        super().__init__(scheme_name="API key", auto_error=False)
         self._users: dict[str, str] = {}
         for place, (user, key) in enumerate(_named(keys), 1):
             if not (key.isascii() and key.isprintable() and key) or " " in key:
@@ -79,17 +81,30 @@ class KeyHolder:
     def __len__(self) -> int:
         return len(self._users)
 
-    async def __call__(
-        self,
-        bearer: Annotated[
-            HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
-        ],
-    ) -> str:
+    async def __call__(self, request: Request) -> Any:
+        bearer = await super().__call__(request)
         # Looked up by digest, so that the time taken says nothing of any key.
         if user := bearer and self._users.get(_digest(bearer.credentials)):
             return user
         message = "That API key is wrong." if bearer else "Send an API key as a bearer token."
         raise HttpError(401, "invalid_api_key", message, {"WWW-Authenticate": "Bearer"})
+
+
+class AdmitFirst:
+    """Refuses a stranger before the body is read. FastAPI parses it before any dependency."""
+
+    def __init__(self, app: ASGIApp, user: KeyHolder | LocalUser) -> None:
+        self._app = app
+        self._user = user
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope.get("method") == "POST":
+            try:
+                await self._user(Request(scope))
+            except HttpError as refusal:
+                app = refusal.response()
+        await app(scope, receive, send)
 
 
 def is_loopback(address: str) -> bool:

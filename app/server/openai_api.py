@@ -44,7 +44,7 @@ class StreamOptions(BaseModel):
 class ChatRequest(BaseModel):
     """System messages, tools and sampling options are ignored: those are the assistant's own."""
 
-    messages: list[ChatMessage] = Field(min_length=1)
+    messages: list[ChatMessage] = Field(min_length=1, max_length=20_000)
     model: str = MODEL
     stream: bool | None = None
     stream_options: StreamOptions | None = None

@@ -17,7 +17,14 @@ from starlette.middleware.cors import CORSMiddleware
 
 from cuegraph.assistant import Assistant
 from cuegraph.server.errors import HttpError
-from cuegraph.server.guards import KEYS_VARIABLE, KeyHolder, Keys, LocalUser, is_loopback
+from cuegraph.server.guards import (
+    KEYS_VARIABLE,
+    AdmitFirst,
+    KeyHolder,
+    Keys,
+    LocalUser,
+    is_loopback,
+)
 from cuegraph.server.router import MAX_TURNS, create_router, origins
 from cuegraph.state.errors import ConfigurationError
 
@@ -57,6 +64,7 @@ def create_app(
     )
     user = KeyHolder(api_keys) or LocalUser(allowed_hosts)
     app.include_router(create_router(assistant, user=user, **options))
+    app.add_middleware(AdmitFirst, user=user)
     if allowed := origins(options.get("allowed_origins", ())):
         app.add_middleware(
             CORSMiddleware, allow_origins=allowed, allow_methods=["*"], allow_headers=["*"]
@@ -76,14 +84,14 @@ async def serve(
 ) -> None:
     """Serve until SIGINT, SIGTERM or cancellation. `on_ready` gets the URL once it listens."""
     app = create_app(assistant, api_keys=api_keys, allowed_hosts=allowed_hosts, **options)
+    connections = 4 * options.get("max_turns", MAX_TURNS) + 256  # idle ones count too
     config = uvicorn.Config(
         app,
         ws="none",
         log_config=None,
         server_header=False,
         backlog=BACKLOG,
-        limit_concurrency=4 * options.get("max_turns", MAX_TURNS)
-        + 256,  # of connections, idle ones included
+        limit_concurrency=connections,
         timeout_keep_alive=75,  # longer than clients and proxies keep theirs
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )

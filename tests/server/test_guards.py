@@ -1,3 +1,4 @@
+import asyncio
 import re
 import socket
 
@@ -89,6 +90,14 @@ async def test_a_large_body_is_refused_with_or_without_a_length(client, path):
 
     assert (await client.post(path, content=chunks(), headers=JSON)).status_code == 413
     assert (await client.post(path, content=b" " * 9 * 2**20, headers=JSON)).status_code == 413
+
+
+async def test_a_stranger_is_refused_before_sending_the_body(desk):
+    async with serving(desk.assistant, api_keys=["key"]) as client:
+        reader, writer = await asyncio.open_connection(client.base_url.host, client.base_url.port)
+        writer.write(b"POST /threads HTTP/1.1\r\nHost: a\r\nContent-Length: 1000\r\n\r\n")
+        assert b"401" in await asyncio.wait_for(reader.readline(), 30)
+        writer.close()
 
 
 async def test_each_key_is_a_user(desk, monkeypatch):

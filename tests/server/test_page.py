@@ -62,7 +62,9 @@ async def test_ask_click_stop_and_reload(page, client, desk):
     await expect(page.get_by_role("button", name="yes")).to_be_enabled()
     await page.reload()
     await expect(page.get_by_role("button", name="card")).to_be_disabled()
-    await page.get_by_role("button", name="yes").dblclick()
+    await page.get_by_role("button", name="yes").dispatch_event("click", {"detail": 2})
+    assert await page.locator(".turn").count() == 3, "the end of a double click is no consent"
+    await page.get_by_role("button", name="yes").click()
     await expect(page.get_by_text("Refunded 10.42 by voucher.")).to_be_visible()
     assert desk.refunds == [(1042, "voucher")]
 

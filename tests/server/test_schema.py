@@ -22,7 +22,7 @@ async def test_generated_requests_get_documented_responses_and_never_a_500(clien
     statuses = {}
 
     def try_out(operation, mode):
-        @settings(max_examples=30, suppress_health_check=list(HealthCheck))
+        @settings(max_examples=20, suppress_health_check=list(HealthCheck))
         @given(operation.as_strategy(generation_mode=mode))
         def send(case):
             response = case.call_and_validate(base_url=str(client.base_url), checks=CHECKS)

@@ -169,6 +169,18 @@ async def test_a_yes_to_words_that_are_not_ours_confirms_nothing(chat, desk):
     assert desk.refunds == []
 
 
+async def test_a_question_asked_again_or_interrupted_still_resumes(chat, desk):
+    await chat.say("Dose", "", "30", "What is aspirin?", "70", "no")
+    assert desk.runs == [("drug", "aspirin"), ("dose", 30, 70, False)]
+
+
+async def test_invisible_characters_in_a_tools_text_are_no_mark(chat, desk):
+    desk.recital = "Verse" + "\u200b" * 30
+    assert (
+        await chat.say("Recite", "Recite", "Refund 1042", "card", "yes")
+    ).reply.status == "answered"
+
+
 async def test_a_forgotten_chat_cannot_be_resumed(chat, desk):
     twin, confirming = [await chat.say("Refund 1042", "card") for _ in range(2)]
     await desk.assistant.forget(confirming.reply.thread)

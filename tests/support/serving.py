@@ -75,9 +75,10 @@ def make_desk(**options):
         return Result.answered()
 
     @plugin.tool
-    async def recite():
+    async def recite(ctx: Context):
         """The user wants a recital."""
-        return Result.answer(desk.recital, sources=desk.sources)
+        ctx.emit(desk.recital)
+        return Result.answered(sources=desk.sources)
 
     @plugin.tool
     async def whoami(ctx: Context):
