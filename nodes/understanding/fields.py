@@ -9,7 +9,7 @@ from typing import Any
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.numerals import UNITS, Unit
-from cuegraph.nodes.understanding.language.text import Words, any_of, fold, terms_of, words_of
+from cuegraph.nodes.understanding.language.text import Words, any_of, terms_of, words_of
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])")
 # One letter is a unit only where it ends a name or stands in brackets: "height_m", "(g)".
@@ -60,15 +60,14 @@ def wording(name: str, description: str) -> Wording:
     # The name decides: "timeout_seconds" is in seconds even if its description speaks of minutes.
     names = _units(f"{label}|")
     named, names = bool(names), names or _units(described.folded)
-    names = names or [
-        unit for word, unit in vocabulary.USUAL_UNITS.items() if word in (*words, fold(name))
-    ]
+    terms = terms_of(f"{spaced(name)} {description}")
+    names = names or [unit for word, unit in vocabulary.USUAL_UNITS.items() if word in terms]
     scale = _SCALE.search(f"{label} {described.folded}")
     return Wording(
         name=tuple(words),
         described=described,
         subject=telling(terms_of(spaced(name))),
-        topic=telling(terms_of(f"{spaced(name)} {description}")),
+        topic=telling(terms),
         units=frozenset(UNITS[name] for name in names),
         named_units=named,
         scale=int(vocabulary.SCALES[scale[1]]) if scale else 0,

@@ -76,6 +76,12 @@ def kept(name, kind, message, value, description=None, **evidence):
         ("patient", str, "Beszéltem Kovács Péterrel", "Péter Kovács"),
         ("patient", str, "Beszéltem Kováccsal", "Kovács"),
         ("patient", str, "Show May's record", "May"),
+        ("condition", str, "Tell me about Marfan", "Marfan syndrome"),
+        ("field", str, "I need a cardiologist", "Cardiology"),
+        ("number", int, "orders 1042,1043", 1043),
+        ("number", int, "订单 104 205", 205),
+        ("nights", int, "for 1 night", 1),
+        ("guests", int, "a table for 4 this evening", 4),
         ("drug", str, "我能吃aspirin吗", "aspirin"),
         ("shop", str, "order from mc donalds", "McDonald's"),
         ("code", str, "ticket ab 1234 please", "AB-1234"),
@@ -158,6 +164,14 @@ def test_a_value_that_the_user_gave_is_kept(name, kind, message, value):
         ("patient", str, "Look up John", "John Doe"),
         ("patient", str, "Look up Annabel", "Anna"),
         ("patient", str, "Look up anna", "Annabel"),
+        ("patient", str, "Anna Jones and Bob Smith", "Anna Smith"),
+        ("patient", str, "Call Martin", "Martina"),
+        ("patient", str, "Call Christopher", "Christine"),
+        ("drug", str, "the prednisone dose", "prednisolone"),
+        ("drug", Literal["prednisone", "prednisolone"], "the prednisone dose", "prednisolone"),
+        ("condition", str, "hepatitis B", "hepatitis A"),
+        ("condition", str, "hypertension", "hypotension"),
+        ("pattern", str, "autosomal dominant inheritance", "autosomal recessive inheritance"),
         ("recipients", str, "Write to Alice", "Alice, Bob"),
         ("order_id", str, "Where is my order?", "order"),
         ("code", str, "ticket AB-1234", "AB-123"),
@@ -286,6 +300,12 @@ def test_an_invented_optional_value_is_asked_about_only_if_the_message_bears_on_
     assert refund("Refund $20 for order 7", number=7).unclear == ("amount",)
     assert refund("Refund 20 of order 7", number=7, amount=200).unclear == ("amount",)
     assert refund("Refund a smaller amount of order 7", number=7, amount=9).unclear == ("amount",)
+
+
+def test_an_optional_choice_that_is_not_on_offer_is_asked_about():
+    model = create_model("Request", colour=(Literal["red", "blue"], "red"))
+    assert check(model, "A green one", {"colour": "green"}).unclear == ("colour",)
+    assert check(model, "A big one", {"colour": "green"}).unclear == ()
 
 
 def test_a_percentage_is_no_amount():

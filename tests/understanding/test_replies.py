@@ -37,6 +37,8 @@ def parse(reply, field, **settings):
     [
         (COUNT, 42, ["42", " 42. ", "forty-two", "negyvenkettő", "四十二", "４２", "42 please"]),
         (COUNT, 3, ["for 3 people please", "There are three of us", "hárman", "3 fő", "三个人"]),
+        (COUNT, 1042, ["#1042", "az 1042-es"]),
+        (AGE | {"title": "N", "description": "How old are you?"}, 42, ["42 years"]),
         (COUNT, 0, ["0", "zero", "nulla", "零"]),
         (COUNT, 1500, ["1,500", "1 500", "1500"]),
         (AGE, 42, ["42 years", "I am 42 years old", "42 éves", "42岁", "四十二岁"]),

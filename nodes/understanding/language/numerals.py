@@ -76,7 +76,11 @@ _NUMBER = re.compile(
     rf"(?:[ -]?(?:degrees? )?(?:(?P<percent>{any_of(vocabulary.PERCENT)})"
     rf"|(?P<unit>{any_of(UNITS)})(?![/^\d]| per )))?"
 )
-_SPACED_THOUSANDS = re.compile(r"(?<![\d.,:/-])[1-9]\d{0,2}(?: \d{3}){1,5}(?!\d)")
+# "1 500" and "1 234 Ft" are one number each, but "101 102" is two.
+_SPACED_THOUSANDS = re.compile(
+    r"(?<![\d.,:/-])[1-9]\d{0,2}(?: \d{3}){1,5}(?!\d)"
+    rf"(?:(?<=0)|(?=,\d| ?{any_of(vocabulary.CURRENCIES)}))"
+)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,'])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _CURRENCY = re.compile(f" ?{any_of(vocabulary.CURRENCIES)}")
 _SOUTH_OR_WEST = re.compile(r"(?:° ?| (?:degrees )?)(?:[sw]|south|west)\b")

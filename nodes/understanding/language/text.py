@@ -76,6 +76,15 @@ def related(one: str, other: str) -> bool:
     return shared >= 4 and (inflected or shared >= min(shorter - 1, 6))
 
 
+def derives(one: str, other: str) -> bool:
+    """Whether only a suffix differs: "cardiology" and "cardiologist", but not two drugs' names."""
+    return any(
+        stem == other.removesuffix(theirs) and len(stem) > 3
+        for stem in (one.removesuffix(suffix) for suffix in vocabulary.SUFFIXES)
+        for theirs in vocabulary.SUFFIXES
+    )
+
+
 class Words:
     """The words of a text, indexed on demand."""
 
@@ -141,10 +150,14 @@ class Words:
         return next(self.find(phrase), None) is not None
 
     def spells(self, word: str) -> bool:
-        """Whether the word is here, if inflected or with one slip. A digit allows no slip."""
-        if word in self.distinct or has_digit(word):
-            return word in self.distinct
-        return any(self._variant(word, said) for said in self._by_opening.get(word[:2], ()))
+        return word in self.distinct or bool(self.forms(word))
+
+    def forms(self, word: str) -> set[str]:
+        """The word as it is here, if inflected or with one slip. A digit allows no slip."""
+        if has_digit(word):
+            return {word} & self.distinct
+        similar = self._by_opening.get(word[:2], ())
+        return {said for said in similar if said == word or self._variant(word, said)}
 
     def _inflects(self, word: str, said: str) -> bool:
         if not self.english:  # Doubling a digraph changes the stem: "Kovács", "Kováccsal".
@@ -161,7 +174,8 @@ class Words:
             return True
         if word.startswith(said) and _ENGLISH_ENDING.fullmatch(word, len(said)):
             return len(said) > 2
-        if min(len(word), len(said)) < 6 or abs(len(word) - len(said)) > 1:
+        # A different last letter makes another name: Martin, Martina.
+        if min(len(word), len(said)) < 6 or abs(len(word) - len(said)) > 1 or word[-1] != said[-1]:
             return False
         from rapidfuzz.distance import OSA
 

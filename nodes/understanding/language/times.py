@@ -31,7 +31,7 @@ _CLOCK = re.compile(
     r"(?:(?P<mark>[:. ])(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?)?(?!\d|[.,]\d)"
     r"(?P<oclock> ?o[' \"]?clock| orakor|-?kor\b|[点时](?:钟|整|(?P<half>半)"
     r"| ?(?P<quarters>[13])刻| ?(?P<minutes>[0-5]?\d)分?)?)?"
-    rf"(?: ?(?:in the |at |this )?(?P<after>{_PART}))?"
+    rf"(?: ?(?:(?P<link>in the |at |in )|this )?(?P<after>{_PART}))?"
 )
 _NAMED = re.compile(any_of(vocabulary.NAMED_TIMES))
 _LEADS_IN = re.compile(r"(?:^|\b(?:at|by|around|about|from|to|until|till|before|after|for) )$")
@@ -39,8 +39,10 @@ _LEADS_IN = re.compile(r"(?:^|\b(?:at|by|around|about|from|to|until|till|before|
 
 def _clock(match: re.Match[str]) -> Clock | None:
     part = match["after"] or match["before"]
-    worded = bool(match["after"] or match["oclock"] or match["fraction"] or match["past"])
-    if match["mark"] != ":" and not worded and not part:
+    # "5 pm" and "5 at night" are times, while "2 tonight" and "1 night" need not be.
+    told = match["after"] and (match["link"] or match["after"].replace(".", "") in ("am", "pm"))
+    worded = bool(told or match["oclock"] or match["fraction"] or match["past"])
+    if match["mark"] != ":" and not worded and not match["before"]:
         before = match.string[max(0, match.start() - 8) : match.start()]
         if match["mark"] == " " or not _LEADS_IN.search(before):
             return None

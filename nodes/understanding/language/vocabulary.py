@@ -39,7 +39,7 @@ SHARING = _list("""both each same all neither equal square we parents
 # With a capital, these function words are names.
 ALSO_NAMES = _list("may will")
 # What a model writes for a value that it does not have.
-PLACEHOLDERS = _list("""unknown unspecified specified provided given not none null nil na n tbd todo
+PLACEHOLDERS = _list("""unknown unspecified specified provided given not none null nil na n tbd
     placeholder example sample string str text value name id number current specific user
     particular certain default insert enter ismeretlen""")
 # Words that say nothing of what a field is about.
@@ -97,6 +97,7 @@ HUNGARIAN_CASES = r"(?:b[ae]n|[brt][óő]l|h[oeö]z|n[áé]l|n[ae]k|[áé]v[ae]l
 # Names in other languages end like this too: London, Cuba.
 HUNGARIAN_SHORT_CASES = r"(?:b[ae]|r[ae]|[oeö]n|ig|[oeö]tt|[aeoö]t|(.)\1[ae]l)"
 ENGLISH_ENDING = r"e?s"
+SUFFIXES = _list("s es e y ies ed ing er al ly ic ics ist ists ion ation ian an n ish")
 
 # Numbers
 
@@ -163,7 +164,7 @@ UNIT_OFFSETS = _table(f"273.15: °c celsius 摄氏度; {459.67 * 5 / 9}: °f fah
 # In a field's name or description, these mostly mean something else.
 RARELY_UNITS = _list("second min")
 # Fields that have a unit without naming it.
-USUAL_UNITS = {"age": "year", "eletkor": "year", "年龄": "year"}
+USUAL_UNITS = dict.fromkeys(_list("age old kor eletkor 年龄 多大"), "year")
 CURRENCIES = _list("""$ £ € ¥ dollar dollars buck bucks euro euros usd eur gbp huf cny ft forint
     forintot 元 块""")
 
@@ -243,7 +244,7 @@ CARRIERS = _list("""a an the i im we us me my our it its that this there s d ll 
     probably preferably definitely total yes yeah ok okay sure well oh um hmm
     fine good great perfect best works work
     az egy legyen lesz lenne szeretnek szeretnem kerek vagyok vagyunk leszunk jo kb darab db
-    我 们 要 想 是 在 用 选 就 的 个 第 从 到 去 大 概 共""")
+    es as os 我 们 要 想 是 在 用 选 就 的 个 第 从 到 去 大 概 共""")
 OPTION_WORDS = _list("the option number no choice please one a az kerem szamu 第 个 选 项 号 我 请")
 UNSURE = _list("""don't_know dont_know do_not_know no_idea not_sure unsure dunno unknown nem_tudom
     fogalmam_sincs ismeretlen 不知道 不确定 不清楚 未知""")

@@ -13,7 +13,7 @@ from cuegraph.nodes.understanding.language.text import Words, any_of
 from cuegraph.nodes.understanding.support.evidence import MAX_MENTIONS, Evidence, Mention, Support
 
 _IMPLYING = re.compile(any_of(vocabulary.IMPLIED))
-_SERIES = re.compile(r"\d+,\d\d? and \d+(?![.,]?\d)")
+_SERIES = re.compile(r"\d+,\d\d? and \d+(?![.,]?\d)|\d{4,},\d{4}")
 _FREQUENT = re.compile(any_of(vocabulary.FREQUENCIES))
 _COUNTED = {
     Decimal(count): re.compile(rf"\b(?:{words}) (\w+(?: \w+)?)")
@@ -56,7 +56,7 @@ def _stating(amount: Decimal, field: Field, passage: Passage) -> Iterator[Number
         if clear and _is_of_the_kind(number, field, passage):
             yield number
     for number in passage.list_items.get(amount, ()) if "," in passage.digits else ():
-        # A comma separates in "[200,300]", "2,3,4" and "1,5 and 10".
+        # A comma separates in "[200,300]", "2,3,4", "1042,1043" and "1,5 and 10".
         if field.listed or not number.readings or _SERIES.match(passage.digits, number.start):
             yield number
     if field.wording.units:

@@ -43,7 +43,8 @@ def naming(choice: Any, field: Field, passage: Passage) -> float:
     if vocabulary.NEGATIONS.intersection(words) and not passage.negated:
         return 0.0
     terms = set(terms_of(spaced(label))) - vocabulary.FUNCTION_WORDS - vocabulary.NEGATIONS
-    if found := sum(passage.spells(term) or passage.touches([term]) for term in terms):
+    # A word that is only similar counts for less, so that a choice that was spelt out wins.
+    if found := sum(passage.spells(term) or 0.9 * passage.touches([term]) for term in terms):
         return found / len(terms)
     return float(stands_for(label, field, passage) or is_explained(label, field, passage))
 

@@ -31,6 +31,8 @@ def is_in_doubt(
         return any(_is_labelled(number, field, message) for number in spare)
     if spare or (field.numeric and message.asks_for_a_part):
         return True
+    if field.closed and message.has(written):  # The user wants what is not among the choices.
+        return True
     if field.moment or written.calendar_dates:
         said = message.times if field.moment == "time" else message.dates
         return not _taken(message, kept).issuperset(one.start for one in said)

@@ -1,16 +1,17 @@
 """Support for strings: names, identifiers and short phrases."""
 
 import re
+from itertools import islice, pairwise
 
-from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.fields import Field, telling
 from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.dates import blank
 from cuegraph.nodes.understanding.language.numerals import UNITS
 from cuegraph.nodes.understanding.language.passage import Passage
-from cuegraph.nodes.understanding.language.text import UNSPACED_RUN, WORD, Words, has_digit, related
+from cuegraph.nodes.understanding.language.text import UNSPACED_RUN, WORD, Words, derives, has_digit
 from cuegraph.nodes.understanding.support import moments
 from cuegraph.nodes.understanding.support.codes import is_abbreviation, says, stands_for
-from cuegraph.nodes.understanding.support.evidence import Evidence, Mention, Support
+from cuegraph.nodes.understanding.support.evidence import MAX_MENTIONS, Evidence, Mention, Support
 
 EMAIL = re.compile(r"(?<![\w.+-])[A-Za-z\d_.+-]+@[A-Za-z\d-]+(?:\.[A-Za-z\d-]+)+", re.ASCII)
 _REGION = re.compile(r"[A-Z][^\W\d]+\.?(?: [A-Z][^\W\d]+){0,2}|(?:[A-Z]\.){2}")
@@ -120,39 +121,46 @@ def _is_reworded(written: Passage, field: Field, passage: Passage) -> bool:
     """
     if not all(says(passage, run) for run in UNSPACED_RUN.findall(written.folded)):
         return False
-    found = missing = 0
-    for cased in written.cased:
-        word = cased.casefold()
-        if UNSPACED_RUN.match(word):
-            found += 1
-        elif (word in vocabulary.FUNCTION_WORDS and not _is_a_code(cased, written)) or (
-            word == "city" and found > 1
-        ):
-            continue
-        elif passage.spells(word) or passage.has(Words(word)) or _is_variant(cased, passage):
-            found += 1
-        elif found and field.is_a_place and passage.relatives(word):
-            found += 1  # "San Fran"
-        elif has_digit(word) or not cased.islower():
+    words = [word for word in written.cased if _is_content(word, written)]
+    places = [_places(word, passage) for word in words]
+    found = [bool(at) or _is_variant(word, passage) for word, at in zip(words, places, strict=True)]
+    added = [word for word, is_found in zip(words, found, strict=True) if not is_found]
+    if any(has_digit(word) or not word.islower() for word in added):
+        return False
+    own = telling(passage.distinct) - written.distinct - vocabulary.CARRIERS
+    for (left, here), (right, there) in pairwise(zip(words, places, strict=True)):
+        # "Anna Jones and Bob Smith" holds no Anna Smith.
+        one_name = left.istitle() and right.istitle() and f"{left} {right}" in written.text
+        if one_name and min((abs(one - two) for one in here for two in there), default=0) > 2:
             return False
-        elif word not in field.wording.described.distinct:
-            missing += 1
-    return found > missing
+        # In "autosomal recessive" for "autosomal dominant", a word is swapped rather than added.
+        if right in added and any(own.intersection(passage.words[at + 1 : at + 2]) for at in here):
+            return False
+    added = [word for word in added if word not in field.wording.described.distinct]
+    # A name may get its noun: "Marfan syndrome".
+    named = found[:1] == [True] and words[0].istitle()
+    return sum(found) + named > len(added) and any(found)
 
 
-def _is_a_code(cased: str, written: Passage) -> bool:
-    """The "OR" of "Portland, OR" is no conjunction."""
-    return cased.isupper() and len(cased) > 1 and written.text.endswith(cased)
+def _is_content(word: str, written: Passage) -> bool:
+    # The ends of "vitamin A" and "Portland, OR" are no function words.
+    is_a_code = (word.isupper() or len(word) == 1) and written.text.endswith(f" {word}")
+    return is_a_code or word.casefold() not in vocabulary.FUNCTION_WORDS | {"city"}
 
 
-def _is_variant(cased: str, passage: Passage) -> bool:
-    word = cased.casefold()
+def _places(word: str, passage: Passage) -> list[int]:
+    forms = passage.forms(word.casefold())
+    places = (at for at, said in enumerate(passage.words) if said in forms) if forms else ()
+    return list(islice(places, MAX_MENTIONS))
+
+
+def _is_variant(word: str, passage: Passage) -> bool:
+    if passage.has(Words(word)):
+        return True
     if has_digit(word):
         own = Passage(word, passage.today, "en").numbers
         whole = len(own) == 1 and own[0].end - own[0].start == len(word) and word[0] != "0"
         return whole and any(value in passage.numbers_by_value for value in own[0].readings)
-    if cased.isupper():
-        return is_abbreviation(cased, passage)
-    # "Anna" is no variant of "Annabel", but "Cardiology" is one of "cardiologist".
-    kin = [said for said in passage.relatives(word) if related(word, said)]
-    return any(cased.islower() or said[:6] == word[:6] for said in kin)
+    if word.isupper():
+        return is_abbreviation(word, passage)
+    return any(derives(word.casefold(), said) for said in passage.relatives(word.casefold()))
