@@ -112,9 +112,10 @@ class Ai:
         return known[0] if known else None
 
     async def _endpoint(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
-        if endpoint := self._known_endpoint(chat, options):
-            return endpoint
-        return await bridge.in_thread(self._connect, chat, options)
+        known = self._known_endpoint(chat, options)
+        endpoint = known or await bridge.in_thread(self._connect, chat, options)
+        await endpoint.prepare()
+        return endpoint
 
     def _connect(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
         address = _address(chat, options)

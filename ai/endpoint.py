@@ -64,6 +64,9 @@ class Endpoint(ABC):
     async def _exchange(self, request: Request) -> Completion:
         """Send a request that holds no `UserMessage`."""
 
+    async def prepare(self) -> None:  # noqa: B027
+        """Learn what is worth learning before the first call."""
+
     async def aclose(self) -> None:  # noqa: B027
         """Release connections. The endpoint stays usable."""
 

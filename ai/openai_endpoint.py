@@ -5,7 +5,7 @@ Its own call path builds several objects and callbacks for each token, at many t
 
 import json
 import random
-from asyncio import sleep
+from asyncio import sleep, timeout
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -35,6 +35,10 @@ from cuegraph.state.errors import ConfigurationError
 
 DEFAULT_RETRIES = 2
 LONGEST_RETRY_WAIT = 60.0
+LLAMA_CPP_PORT = 8080
+
+# A hint only: each new endpoint still asks, since the server may have been restarted.
+_seen_as_llama_cpp: set[URL] = set()
 
 
 class OpenAiEndpoint(Endpoint):
@@ -68,6 +72,14 @@ class OpenAiEndpoint(Endpoint):
         self.gives_probabilities = True
         self.native_tools = native_tools
         self.context_window = context_window or self.context_window
+
+    async def prepare(self) -> None:
+        if not self._is_examined and (
+            self._base_url in _seen_as_llama_cpp
+            or self._base_url.port == LLAMA_CPP_PORT
+            or self.model.endswith(".gguf")
+        ):
+            await self._examine_llama_cpp(await connections.session_for(self))
 
     async def aclose(self) -> None:
         await connections.release(self)
@@ -113,6 +125,7 @@ class OpenAiEndpoint(Endpoint):
             reason = without_secrets(str(error) or type(error).__name__, self._secrets)
         else:
             if not self._is_examined and response.headers.get("Server") == "llama.cpp":
+                _seen_as_llama_cpp.add(self._base_url)
                 await self._examine_llama_cpp(session)
             return completion
         # Raised out here, so that it is not chained to an error that holds the request's headers.
@@ -168,10 +181,13 @@ class OpenAiEndpoint(Endpoint):
     async def _examine_llama_cpp(self, session: aiohttp.ClientSession) -> None:
         """llama.cpp drops tools silently when the chat template has none, but /props tells."""
         root = self._base_url.parent if self._base_url.name == "v1" else self._base_url
-        with suppress(aiohttp.ClientError, ValueError, LookupError, TypeError):
-            async with session.get(
-                root / "props" % {"model": self.model}, **self._sending
-            ) as response:
+        with suppress(
+            aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError, AttributeError
+        ):
+            async with (
+                timeout(10),
+                session.get(root / "props" % {"model": self.model}, **self._sending) as response,
+            ):
                 props = from_json(await response.read())
             abilities = props.get("chat_template_caps") or {}
             self.assume_llama_cpp(

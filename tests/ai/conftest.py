@@ -7,7 +7,9 @@ from support.openai_server import OpenAiServer
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    # A port may be given out again to a later test's server.
+    monkeypatch.setattr("cuegraph.ai.openai_endpoint._seen_as_llama_cpp", set())
     with OpenAiServer() as server:
         yield server
 

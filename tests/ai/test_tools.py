@@ -234,6 +234,17 @@ async def test_llama_cpp_is_asked_once_what_its_template_can_do(runner, server):
     )
 
 
+async def test_a_server_that_is_probably_llama_cpp_is_asked_before_any_call(runner, server):
+    server.props = llama_cpp(tools=False)
+    assert not await Ai(server.options(model="small.gguf")).with_default_llm().has_native_tools()
+    server.add("Hello")
+    await runner.generate_text("Hi")
+    assert not await Ai(server.options()).with_default_llm().has_native_tools()
+    server.props = None
+    assert await Ai(server.options()).with_default_llm().has_native_tools()
+    assert len(server.requests) == 1
+
+
 async def test_llama_cpp_with_tools_keeps_them(runner, server):
     server.props = llama_cpp(tools=True)
     server.add("Text", "Text")
