@@ -11,8 +11,7 @@ from cuegraph.state.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
-
-    from cuegraph.ai.openai_endpoint import OpenAiEndpoint
+    from langchain_openai import ChatOpenAI
 
 DEFAULT_MODEL = "gpt-5-mini"
 LOCAL_TIMEOUT = 900.0
@@ -57,7 +56,7 @@ def connect(chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
             f"The model '{name}' needs a key. Set OPENAI_API_KEY, "
             'point OPENAI_BASE_URL at your own server, or use model="local".'
         )
-    return _for_address(name, url, key)
+    return _for_chat_model(_chat_openai(name, url, key), None)
 
 
 def _environment_url() -> str | None:
@@ -67,23 +66,20 @@ def _environment_url() -> str | None:
     return None
 
 
-def _for_address(name: str, url: str, key: str) -> "OpenAiEndpoint":
+def _chat_openai(name: str, url: str, key: str) -> "ChatOpenAI":
     from langchain_openai import ChatOpenAI
-
-    from cuegraph.ai.openai_endpoint import OpenAiEndpoint
 
     # The client insists on a key, which a server of one's own does not need.
     secret = SecretStr(key or "-")
-    return OpenAiEndpoint(
-        ChatOpenAI(model=name, base_url=url, api_key=secret, use_responses_api=False)
-    )
+    return ChatOpenAI(model=name, base_url=url, api_key=secret, use_responses_api=False)
 
 
 def _for_local_model(name: str) -> Endpoint:
     from cuegraph.ai.local import serve
+    from cuegraph.ai.openai_endpoint import OpenAiEndpoint
 
     served = serve(name)
-    endpoint = _for_address(served.model, served.base_url, served.api_key)
+    endpoint = OpenAiEndpoint(_chat_openai(served.model, served.base_url, served.api_key))
     endpoint.assume_llama_cpp(
         native_tools=served.native_tools, context_window=served.context_window
     )
@@ -92,7 +88,9 @@ def _for_local_model(name: str) -> Endpoint:
 
 
 def _for_chat_model(chat: Any, name: str | None) -> Endpoint:
-    if _is_plain_chat_openai(chat):
+    from langsmith.utils import tracing_is_enabled
+
+    if _is_plain_chat_openai(chat) and not tracing_is_enabled():
         from cuegraph.ai.openai_endpoint import OpenAiEndpoint
 
         return OpenAiEndpoint(chat, name)
