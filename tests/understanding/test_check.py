@@ -114,6 +114,8 @@ def kept(name, kind, message, value, description=None, **evidence):
         ("start", time, "délután fél négykor", "15:30"),
         ("start", time, "下午三点半", "15:30"),
         ("start", datetime, "tomorrow at 3pm", "2027-01-14T15:00:00Z"),
+        ("start", str, "tomorrow at 15:32", "2027-01-14T15:32:00Z"),
+        ("length", str, "for 5 mins", "5 minutes"),
         ("length", timedelta, "for 90 minutes", "PT1H30M"),
         ("years", int, "for 1,5 and 10 years", 5),
         ("points", list[int], "the points [200,300,400]", [200, 300, 400]),
@@ -187,6 +189,7 @@ def test_a_value_that_the_user_gave_is_kept(name, kind, message, value):
         ("day", date, "on 3 March 2027", "2028-03-03"),
         ("day", date, "már 3 napja fáj", "2027-03-03"),
         ("start", time, "at 4 pm", "04:00"),
+        ("start", datetime, "tomorrow at 3pm", "2027-01-14T15:07:00"),
         ("start", datetime, "tomorrow", "2027-01-14T09:00:00"),
         ("start", datetime, "tomorrow at 3pm", "2027-01-14T00:00:00"),
         ("length", timedelta, "for 90 minutes", "PT1H"),
@@ -442,6 +445,20 @@ def test_no_number_is_supported_by_another():
         near = {said + 1, said // 10, said % 1000, said * 10, -said} - {said}
         assert kept("number", int, frame.format(said), said) == said
         assert kept("number", int, frame.format(said), chance.choice(sorted(near))) is None
+
+
+def test_no_moment_is_supported_by_another():
+    chance = random.Random(0)
+    model = create_model("Request", start=(datetime, ...))
+    for _ in range(200):
+        said = datetime(2027, 1, 1, 13) + timedelta(days=chance.randrange(700))
+        said += timedelta(minutes=chance.randrange(600))
+        other = said + timedelta(
+            **{chance.choice(["minutes", "hours", "days"]): chance.randint(1, 9)}
+        )
+        message = f"Meet on {said:%d %B %Y} at {said:%H:%M}"
+        assert check(model, message, {"start": said.isoformat()}).values, message
+        assert not check(model, message, {"start": other.isoformat()}).values, (message, other)
 
 
 def test_nothing_that_a_model_or_a_user_writes_raises():

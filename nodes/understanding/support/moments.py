@@ -26,6 +26,13 @@ def without_zone(text: str) -> str:
     return re.sub(r"(?<=\d)T(?=\d)", " ", text)
 
 
+def written_times(written: Passage) -> list[Clock]:
+    """In a model's value, anything with a colon is a time."""
+    return [
+        one for one in written.times if one.certain or ":" in written.digits[one.start : one.end]
+    ]
+
+
 def mentions_of_day(day: Day, evidence: Evidence) -> list[Mention]:
     """Where the user gave a date that the model wrote. "03/04/2027" gives none: it is asked."""
     return [
@@ -50,7 +57,7 @@ def support_moment(text: str, written: Passage, field: Field, evidence: Evidence
     if evidence.was_returned(text):
         return Support(text)
     days = [day for day in written.dates if day.calendar or field.format in FORMATS]
-    clocks = [clock for clock in written.times if clock.certain or field.format == "time"]
+    clocks = written.times if field.format == "time" else written_times(written)
     if not days and not clocks:
         return None
     mentions: list[Mention] = []

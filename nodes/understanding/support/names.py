@@ -34,7 +34,7 @@ def support_text(text: str, field: Field, evidence: Evidence) -> Support | None:
     if _DATED.search(text):
         written = evidence.read(moments.without_zone(text))
         spans = [(day.start, day.end) for day in written.calendar_dates]
-        spans += [(clock.start, clock.end) for clock in written.times if clock.certain]
+        spans += [(clock.start, clock.end) for clock in moments.written_times(written)]
         if spans:
             rest = WORD.findall(blank(written.digits, spans))
             known = all(_is_said(word, evidence) or word in vocabulary.ISO_WORDS for word in rest)
@@ -161,6 +161,8 @@ def _is_variant(word: str, passage: Passage) -> bool:
         own = Passage(word, passage.today, "en").numbers
         whole = len(own) == 1 and own[0].end - own[0].start == len(word) and word[0] != "0"
         return whole and any(value in passage.numbers_by_value for value in own[0].readings)
+    if unit := UNITS.get(word):
+        return any(number.unit == unit for number in passage.numbers)
     if word.isupper():
         return is_abbreviation(word, passage)
     return any(derives(word.casefold(), said) for said in passage.relatives(word.casefold()))
