@@ -43,7 +43,7 @@ def serve(name: str) -> LocalModel:
     with _starting:
         if name not in _models:
             with needs_extra("local", "The local model"):
-                import xllamacpp
+                import xllamacpp  # type: ignore[import-untyped]
 
                 threads = _threads()
             path = model_file(name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,22 +11,16 @@ from typing import TYPE_CHECKING
 from cuegraph.ai.calls import ToolSpec
 from cuegraph.knowledge.terms import page_terms, query_words
 from cuegraph.nodes.understanding.routing.schemas import fields_of, per_spec
-from cuegraph.nodes.understanding.routing.wording import acts
+from cuegraph.nodes.understanding.routing.wording import acts, spaced
 
 if TYPE_CHECKING:
     from cuegraph.ai.embeddings import Embeddings, Vectors
 
 Scores = dict[int, float]
 
-_WORD_BREAK = re.compile(r"[_.\-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CHOICES_EMBEDDED = 10
 _FIELD_WEIGHT = 0.3
 _WORDS_BESIDE_MEANING = 0.01
-
-
-def spaced(name: str) -> str:
-    """An identifier as words: `FindMovies` and `find_movies` give "find movies"."""
-    return _WORD_BREAK.sub(" ", name).lower().strip()
 
 
 class ToolIndex:
@@ -54,7 +47,7 @@ class ToolIndex:
     @cached_property
     def acting(self) -> list[int]:
         """The tools whose names say that they do something."""
-        return [at for at, spec in enumerate(self.specs) if acts(spaced(spec.name).split())]
+        return [at for at, spec in enumerate(self.specs) if acts(spec.name)]
 
     def _word_scores(self, text: str) -> dict[int, float]:
         scores: dict[int, float] = defaultdict(float)

@@ -13,7 +13,7 @@ from cuegraph.nodes.understanding.routing.wording import clauses, leans_back, on
 # In cosines of the local embedding model.
 _AS_NEAR_AS_THE_BEST = 0.1
 _NEAR_TO_A_CLAUSE = 0.25
-_ACTING_UNASKED = 0.15
+ACTING_UNASKED = 0.15
 _MOST_RIVALS = 3
 
 
@@ -28,7 +28,7 @@ class Ranking:
     follows_up: bool
 
     def best(self, size: int) -> list[int]:
-        """A few places go to each clause and to the topic, so that no request crowds out another."""
+        """Each clause and the topic get a few places, so that no request crowds out another."""
         sides = [*self.clauses, *([self.topic] if self.topic else [])]
         leaders = [self._top(self.whole, size // 2), *(self._top(side, 2) for side in sides)]
         in_turn = [at for row in zip_longest(*leaders) for at in row if at is not None]
@@ -72,7 +72,7 @@ async def rank(
     if index.embeddings:
         for text, each in zip([message, *parts, *in_context], scores, strict=True):
             for at in index.acting if only_looks(text) else ():
-                each[at] -= _ACTING_UNASKED
+                each[at] -= ACTING_UNASKED
     if len(allowed) < len(index.specs):
         kept = set(allowed)
         scores = [{at: score for at, score in each.items() if at in kept} for each in scores]

@@ -1,4 +1,4 @@
-"""What a message's shape says: where its requests part, and whether it leans on earlier ones."""
+"""What wording gives away: where requests part, what leans on earlier turns, and what acts."""
 
 import re
 from collections.abc import Sequence
@@ -7,24 +7,25 @@ from langchain_core.messages import BaseMessage, HumanMessage
 
 _MOST_CLAUSES = 8
 _LONGEST_CHAIN = 4
+_LONGEST_FOLLOW_UP = 160
 
+_WORD_BREAK = re.compile(r"[_.\-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CLAUSE_BREAK = re.compile(
     r"[.?!;]\s+|\n|,? \b(?:and|also|then|plus|és|majd|illetve)\b |[。？！；]|然后|还有|并且", re.I
 )
-_CLAUSE = re.compile(r"\S+ \S+ \S|[\u3400-\u9fff]{3}")
+_CLAUSE = re.compile(r"\S \S+ \S|[\u3400-\u9fff]{3}")
 _LEANS_BACK = re.compile(
     r"^\W*(?:(?:and|or|but|also|now|then|what about|how about|és|meg|hát)\b|那)"
-    r"|^\W*[a-zá-ű\d]+(?:\W+\w+)?\W*$|呢|[它其]|[这那]个"
-    r"|\b(?:its?|them|their|that|those|these|(?<!is )(?<!are )there|same|again|instead|too|ezt|azt|ott|ugyanez)\b",
+    r"|^\W*[a-zá-ű\d]+(?:\W+\w+)?\W*$"  # a word or two
+    r"|\b(?:its?|them|their|that|those|these|(?<!is )(?<!are )there|same|again|instead|too)\b"
+    r"|\b(?:ezt|azt|ott|ugyanez)\b|[呢它其]|[这那]个",
     re.I,
 )
 _COURTESY = re.compile(r"\W*(?:thanks?|thank you|ok|okay|bye|hi|hello|köszönöm|谢谢)\W*", re.I)
-_LONGEST_FOLLOW_UP = 160
-
-
-_ACTIONS = frozenset(
-    """book reserve buy purchase pay refund transfer schedule reschedule cancel delete remove
-    add create make set change update modify edit rename send submit play start stop""".split()
+_ACTION = re.compile(
+    r"\b(?:book|reserve|buy|purchase|pay|refund|transfer|schedule|reschedule|cancel|delete|remove"
+    r"|add|create|make|set|change|update|modify|edit|rename|send|submit|play|start|stop)\b",
+    re.I,
 )
 _LOOKUP = re.compile(
     r"\b(?:find|search|locate|look(?:ing)? (?:for|up)|list|show|check|what|which|when|where"
@@ -33,17 +34,22 @@ _LOOKUP = re.compile(
 )
 
 
-def acts(name_words: Sequence[str]) -> bool:
-    """Whether a tool's name says that it does something, as `book_table` does."""
-    verbs = [
-        word for word in name_words if word in _ACTIONS or _LOOKUP.match(word) or word == "get"
-    ]
-    return bool(verbs) and verbs[0] in _ACTIONS
+def spaced(name: str) -> str:
+    """An identifier as words: `FindMovies` and `find_movies` give "find movies"."""
+    return _WORD_BREAK.sub(" ", name).lower().strip()
+
+
+def acts(tool_name: str) -> bool:
+    """Whether a name's first verb does something: `book_table`, but not `get_refund_policy`."""
+    words = spaced(tool_name)
+    action = _ACTION.search(words)
+    before = words[: action.start()] if action else ""
+    return bool(action) and not _LOOKUP.search(before) and "get" not in before.split()
 
 
 def only_looks(text: str) -> bool:
     """Whether a text asks to look something up, and for nothing to be done."""
-    return bool(_LOOKUP.search(text)) and _ACTIONS.isdisjoint(re.findall(r"\w+", text.lower()))
+    return bool(_LOOKUP.search(text)) and not _ACTION.search(text)
 
 
 def clauses(message: str) -> list[str]:

@@ -18,11 +18,10 @@ _JSON = json.JSONDecoder(strict=False)
 
 @dataclass
 class Proposal:
-    """A call, with the log probabilities of its tool's name and of each value."""
+    """A call, with the log probability of each value's least likely token."""
 
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
-    name_odds: float = field(default=0.0, compare=False)
     odds: dict[str, float] = field(default_factory=dict, compare=False)
 
 
@@ -44,7 +43,7 @@ def read_proposals(completion: Completion) -> list[Proposal]:
 def _proposals(text: str, tokens: "_Tokens") -> Iterator[Proposal]:
     at = 0
     while call := _CALL.search(text, at):
-        proposal = Proposal(_JSON.decode(call[1]), name_odds=tokens.least_likely(*call.span(1)))
+        proposal = Proposal(_JSON.decode(call[1]))
         at = call.end()
         while key := _KEY.match(text, at):
             value, at = _JSON.raw_decode(text, key.end())

@@ -9,17 +9,20 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from cuegraph.ai.calls import ToolCall, ToolSpec
+from cuegraph.ai.calls import JsonSchema, ToolCall, ToolSpec
 from cuegraph.knowledge.terms import page_terms, query_words
 from cuegraph.nodes.understanding.check import Evidence, check_arguments
 from cuegraph.nodes.understanding.routing.index import term_counts
 from cuegraph.nodes.understanding.routing.prompted.proposals import Proposal
 from cuegraph.nodes.understanding.routing.schemas import fields_of, required_of
+from cuegraph.nodes.understanding.routing.shortlist import ACTING_UNASKED
+from cuegraph.nodes.understanding.routing.wording import acts, only_looks
 
-_GUESSED_VALUE = -1.0  # a log probability
-_USUAL_WISH_TO_REFUSE = -5.0
+# Log probabilities of a value's least likely token.
+_HESITANT = -1.0
+_OVERRULED_BY_GRAMMAR = -2.0
+
 _USUAL_SIMILARITY = 0.35
-_LEAST_FIT = 0.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,18 @@ class Candidate:
         return len(set(required_of(self.spec)) - self.said.keys())
 
     @property
+    def sureness(self) -> float:
+        """The mean log probability of the required values that the model had to word itself."""
+        fields = fields_of(self.spec)
+        worded = [k for k in required_of(self.spec) if k in self.said and "enum" not in fields[k]]
+        return fmean([max(self.proposal.odds[name], _HESITANT) for name in worded] or [0])
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether all its values are from earlier messages, so that it may repeat an old call."""
+        return bool(self.said) and not self.fresh
+
+    @property
     def call(self) -> ToolCall:
         return ToolCall(self.spec.name, self.arguments)
 
@@ -60,7 +75,8 @@ def weigh(proposal: Proposal, spec: ToolSpec, evidence: Evidence) -> Candidate:
     trusted = _supported(spec, given, evidence, required_of(spec))
     # The check takes a model's word for an optional choice, but not for a required one.
     borne_out = _supported(spec, given, evidence, list(given))
-    guesses = {name for name in trusted if name not in borne_out or _hesitant(proposal, spec, name)}
+    fields, odds = fields_of(spec), proposal.odds
+    guesses = {k for k in trusted if _is_a_guess(fields[k], odds[k], borne_out=k in borne_out)}
     said = {name: value for name, value in trusted.items() if name not in guesses}
     fresh = said
     if evidence.earlier:
@@ -74,49 +90,55 @@ def wanted(
     candidates: Sequence[Candidate], message: str, hints: Hints, wish_to_refuse: float | None
 ) -> list[Candidate]:
     """The candidates that the user asked for, in the model's order."""
-    coverage = _coverage(message, candidates)
-    fits = {each: _fit(each, hints, coverage, wish_to_refuse) for each in candidates}
+    fits = {
+        each: _fit(
+            each,
+            _similarity(each, message, hints, wish_to_refuse),
+            _coverage(message, each, candidates, hints),
+        )
+        for each in candidates
+    }
+    fitting = [each for each in candidates if fits[each] >= 0]
+    tool_fits = {each.spec: fits[each] for each in sorted(fitting, key=fits.__getitem__)}
     kept: list[Candidate] = []
-    for each in sorted(candidates, key=lambda each: (each.said != {} == each.fresh, -fits[each])):
-        if fits[each] >= _LEAST_FIT and (not kept or _adds_something(each, kept, hints)):
+    for each in sorted(fitting, key=lambda each: (each.is_stale, -tool_fits[each.spec])):
+        if not kept or _adds_something(each, kept, hints):
             kept.append(each)
     return [each for each in candidates if each in kept]
 
 
-def _fit(
-    candidate: Candidate, hints: Hints, coverage: float, wish_to_refuse: float | None
-) -> float:
-    """About the log odds that this is the tool wanted, not merely the nearest that there is."""
-    name, proposal = candidate.spec.name, candidate.proposal
-    similarity = hints.similarity.get(name, _USUAL_SIMILARITY)
-    if candidate.fresh:  # "And for Berlin?" takes its tool from what came before.
-        similarity = max(similarity, hints.similarity_in_context.get(name, similarity))
-    required = [proposal.odds[key] for key in required_of(candidate.spec) if key in candidate.said]
+def _fit(candidate: Candidate, similarity: float, coverage: float) -> float:
+    """About the log odds that this is the tool wanted, not merely the nearest that there is.
+
+    The weights follow a logistic regression on the benchmark's tuning cases.
+    """
     # Missing values alone are normal. With words left over too, they mean another tool.
     mismatch = candidate.missing * (1 - coverage)
-    refusal = _USUAL_WISH_TO_REFUSE if wish_to_refuse is None else wish_to_refuse
-    return score(
-        candidate,
-        similarity,
-        refusal,
-        proposal.name_odds,
-        mismatch,
-        coverage,
-        fmean(required or [0]),
-    )
+    return 6 * similarity + 3 * coverage - 1.5 * mismatch + 3.5 * candidate.sureness - 2.1
 
 
-def score(c, similarity, refusal, name, mismatch, coverage, odds):
-    return (
-        6 * similarity - 0.2 * refusal + 0.6 * name - 2 * mismatch + 2 * coverage + 1.5 * odds - 3
-    )
+def _similarity(
+    candidate: Candidate, message: str, hints: Hints, wish_to_refuse: float | None
+) -> float:
+    name = candidate.spec.name
+    if name not in hints.similarity:
+        # With no embeddings to go by, the model's readiness to call anything stands in.
+        readiness = _USUAL_SIMILARITY if wish_to_refuse is None else -wish_to_refuse / 20
+        return readiness - ACTING_UNASKED * (acts(name) and only_looks(message))
+    if candidate.fresh:  # "And for Berlin?" takes its tool from what came before.
+        return max(hints.similarity[name], hints.similarity_in_context[name])
+    return hints.similarity[name]
 
 
-def _coverage(message: str, candidates: Sequence[Candidate]) -> float:
-    """The share of the message's words that are about these tools, or are their values."""
-    known = {term for each in candidates for term in term_counts(each.spec)}
-    known.update(page_terms("", str([list(each.said.values()) for each in candidates]))[1].split())
-    return fmean([not known.isdisjoint(word) for word in query_words(message)] or [1])
+def _coverage(
+    message: str, candidate: Candidate, candidates: Sequence[Candidate], hints: Hints
+) -> float:
+    """The share of the message's words that this call explains, with those of other clauses."""
+    known: set[str] = set()
+    for each in candidates:
+        if each.spec is candidate.spec or each.spec.name in hints.asked_for:
+            known.update(term_counts(each.spec), page_terms("", str(each.said))[1].split())
+    return fmean([not known.isdisjoint(word) for word in query_words(message)] or [0])
 
 
 def _adds_something(candidate: Candidate, kept: Sequence[Candidate], hints: Hints) -> bool:
@@ -132,8 +154,13 @@ def _adds_something(candidate: Candidate, kept: Sequence[Candidate], hints: Hint
     return new and not candidate.missing
 
 
-def _hesitant(proposal: Proposal, spec: ToolSpec, name: str) -> bool:
-    return proposal.odds[name] < _GUESSED_VALUE and not fields_of(spec)[name].get("x-inferred")
+def _is_a_guess(field: JsonSchema, odds: float, *, borne_out: bool) -> bool:
+    if field.get("x-inferred"):
+        return False
+    if "enum" in field or field.get("type") == "boolean":
+        # Very low odds mean that the model set out to write the user's own word for the choice.
+        return not borne_out and odds > _OVERRULED_BY_GRAMMAR
+    return not borne_out or odds < _HESITANT
 
 
 def _supported(
