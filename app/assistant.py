@@ -11,11 +11,11 @@ from cuegraph.ai import Ai, ToolSpec
 from cuegraph.building import Options, Plugins, assemble, distinct, settings_from
 from cuegraph.graphs.chat import ChatGraph, build_chat_graph, build_turn_graph
 from cuegraph.knowledge import Knowledge
-from cuegraph.nodes.turn.live import Listener, LiveTurn
+from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.settings import Settings
 from cuegraph.state.bridge import to_its_end, wait
 from cuegraph.state.errors import ConfigurationError, InvalidInputError
-from cuegraph.state.events import Event, TextDelta, TurnFinished
+from cuegraph.state.events import Event, Listener, TextDelta, TurnFinished
 from cuegraph.state.reply import Reply
 from cuegraph.threads.records import Turn
 from cuegraph.threads.sqlite import SqliteDatabase

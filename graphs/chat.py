@@ -49,12 +49,12 @@ def _compiled(
 
     # A node with `destinations` chooses among them itself: those are the conditional edges.
     from_plan = ("route", "decide", *groups, "clarify", "answer")
-    graph.add_node("route", _in_turn(route, setup), input_schema=Conversation)
-    graph.add_node("plan", _in_turn(plan, setup), destinations=from_plan)
-    graph.add_node("decide", _in_turn(decide, setup))
+    graph.add_node("route", _InTurn(route, setup), input_schema=Conversation)
+    graph.add_node("plan", _InTurn(plan, setup), destinations=from_plan)
+    graph.add_node("decide", _InTurn(decide, setup))
     graph.add_node("clarify", clarify)
-    graph.add_node("read_reply", _in_turn(read_reply, setup))
-    graph.add_node("answer", _in_turn(answer, setup), destinations=("plan", END))
+    graph.add_node("read_reply", _InTurn(read_reply, setup))
+    graph.add_node("answer", _InTurn(answer, setup), destinations=("plan", END))
 
     graph.add_edge(START, start)
     graph.add_edge("route", "plan")
@@ -66,7 +66,7 @@ def _compiled(
         tools = tuple(tool_node(t.name) for t in registry.tools.values() if t.priority == level)
         graph.add_node(group, priority, destinations=tools)
         for tool in tools:
-            graph.add_node(tool, _in_turn(run_tool, setup))
+            graph.add_node(tool, _InTurn(run_tool, setup))
             graph.add_edge(tool, "plan")
 
     # Enough for every task to go through every group alone, twice.
@@ -74,13 +74,14 @@ def _compiled(
     return graph.compile(name="cuegraph", interrupt_before=stop).with_config(recursion_limit=steps)
 
 
-def _in_turn(node: Callable[[Any, LiveTurn], Awaitable[Any]], setup: Setup) -> Any:
-    """Give a node its turn, and charge all that it does to the turn's budget."""
+class _InTurn:
+    """Gives a node its turn, and charges all that the node does to the turn's budget."""
 
-    async def run(state: Any) -> Any:
-        turn = LiveTurn.of(setup, state.get("turn"))
+    def __init__(self, node: Callable[[Any, LiveTurn], Awaitable[Any]], setup: Setup) -> None:
+        self._node, self._setup = node, setup
+
+    async def __call__(self, state: Any) -> Any:
+        turn = LiveTurn.of(self._setup, state.get("turn"))
         turn.budget.raise_if_cancelled()
         with turn.active():
-            return await node(state, turn)
-
-    return run
+            return await self._node(state, turn)

@@ -49,7 +49,7 @@ async def answer(state: ChatState, turn: LiveTurn) -> Command[str]:
 
 def _remember(findings: Findings, turn: LiveTurn) -> None:
     """Keep what a follow-up could refer to: the start of a list, and what the answer drew on."""
-    material = trim([item.value for item in findings.material], turn.voice.text, REMEMBERED_TOKENS)
+    material = trim(findings.prompted, turn.voice.text, REMEMBERED_TOKENS)
     turn.returned += "\n".join([*(text[:REPLY_CHARS] for text in findings.own_words), material])
     turn.sources.update(findings.sources)
 
@@ -73,7 +73,7 @@ async def _generate(findings: Findings, history: list[Exchange], turn: LiveTurn)
 
 async def _word(findings: Findings, history: list[Exchange], turn: LiveTurn, share: float) -> None:
     runner, prompt = answer_prompt(findings, history, turn, share)
-    if not turn.streamed:
+    if turn.voice.listener is None:
         turn.voice.say(await runner.generate_text(prompt))
         return
     with closing(Speaker(turn.voice)) as speaker:

@@ -1,5 +1,6 @@
 """What happens during a turn, as it happens."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -52,3 +53,4 @@ class TurnFinished:
 
 
 Event = TurnStarted | TextDelta | ToolStarted | ToolProgress | ToolFinished | TurnFinished
+Listener = Callable[[Event], None]

@@ -89,7 +89,11 @@ class TurnQueue:
             self._watch()
             yield ticket
         finally:
-            await to_its_end(self._release(ticket))
+            try:
+                if ticket.number and not ticket.returned:
+                    await to_its_end(self._give_back(ticket))
+            finally:
+                self._remove(ticket)
 
     async def cancel(self, thread: str, user: str | None) -> bool:
         """Stop the thread's running turn, wherever it runs, and wait until it has ended."""
@@ -157,21 +161,22 @@ class TurnQueue:
             sql("DELETE FROM cuegraph_tickets WHERE ticket = ?", number)
         return None
 
-    async def _release(self, ticket: Ticket[Any]) -> None:
+    async def _give_back(self, ticket: Ticket[Any]) -> None:
         try:
-            if ticket.number and not ticket.returned:
-                await self._database.transact(ticket.give_back)
+            await self._database.transact(ticket.give_back)
         except StorageError:
             self._unreturned.add(ticket.number)  # other processes would wait for it for ever
             self._watch()
             raise
-        finally:
-            with self._lock:
-                if self._tickets.get(ticket.number) is ticket:
-                    del self._tickets[ticket.number]
-                if self._last.get(ticket.thread) is ticket:
-                    del self._last[ticket.thread]
-            ticket.done.set_result(None)
+
+    def _remove(self, ticket: Ticket[Any]) -> None:
+        with self._lock:
+            if self._tickets.get(ticket.number) is ticket:
+                del self._tickets[ticket.number]
+            if self._last.get(ticket.thread) is ticket:
+                del self._last[ticket.thread]
+        ticket.on_cancel = lambda: None  # or it would keep its whole turn alive
+        ticket.done.set_result(None)
 
     def _watch(self) -> None:
         loop = asyncio.get_running_loop()

@@ -56,7 +56,7 @@ class TurnRunner:
         with span("invoke_agent cuegraph", attributes) as traced:
             async with store.hold(message.thread, turn.user, self._cancel) as held:
                 turn.journal = held
-                turn.listener(TurnStarted(message.thread))
+                turn.report(TurnStarted(message.thread))
                 reply = await self._if_resent(held) or await self._converse(held)
             traced.set_attribute("cuegraph.status", reply.status)
             if reply.status == "failed":

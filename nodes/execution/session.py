@@ -80,7 +80,7 @@ class ToolSession:
     def announce(self) -> None:
         if not self.announced:
             self.announced, self._started = True, self.turn.seconds
-            self.turn.listener(ToolStarted(self.tool.name, self.job["arguments"]))
+            self.turn.report(ToolStarted(self.tool.name, self.job["arguments"]))
 
     def record(self, outcome: StepOutcome, reason: str | None = None) -> None:
         self.turn.record(
@@ -103,7 +103,7 @@ class ToolSession:
         self._on_loop(self.speaker.break_paragraph)
 
     def progress(self, status: str) -> None:
-        self._on_loop(self.turn.listener, ToolProgress(self.tool.name, status))
+        self._on_loop(self.turn.report, ToolProgress(self.tool.name, status))
 
     def _on_loop(self, function: Callable[..., None], *arguments: Any) -> None:
         def deliver() -> None:

@@ -1,7 +1,7 @@
 """A turn while it runs: what parallel nodes must share and a checkpoint need not hold."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict
@@ -18,14 +18,12 @@ from cuegraph.nodes.turn.voice import Voice
 from cuegraph.nodes.wording.notices import write_notice
 from cuegraph.state.budget import Budget
 from cuegraph.state.errors import CuegraphError, LimitExceededError
-from cuegraph.state.events import Event, TextDelta, ToolFinished
+from cuegraph.state.events import Event, Listener, TextDelta, ToolFinished
 from cuegraph.state.questions import Question
 from cuegraph.state.reply import Status
 from cuegraph.state.sources import Source
 from cuegraph.state.steps import Step
 from cuegraph.state.writes import Journal
-
-Listener = Callable[[Event], None]
 
 _current: ContextVar["LiveTurn | None"] = ContextVar("cuegraph_turn", default=None)
 
@@ -52,8 +50,7 @@ class LiveTurn:
         self.today = date.today()
         self.budget = Budget(setup.limits)
         self.journal = journal or Journal()
-        self.listener: Listener = listener or _ignore
-        self.voice = Voice(lambda text: self.listener(TextDelta(text)))
+        self.voice = Voice(listener)
         self.status: Status = "answered"
         self.question: Question | None = None
         self.error: str | None = None
@@ -78,7 +75,7 @@ class LiveTurn:
         turn = cls(setup, user=outer.user if outer else _context_user())
         turn.id, turn._begun = turn_id or turn.id, True
         if outer is None:  # or else it is a subagent's, whose words are for its caller
-            turn.listener = turn._stream_through_langgraph
+            turn.voice.listener = turn._stream_through_langgraph
         if len(_bare) >= MAX_BARE_TURNS:
             _bare.pop(next(iter(_bare)), None)
         _bare[turn.id] = turn
@@ -99,16 +96,16 @@ class LiveTurn:
         return self.id in _bare
 
     @property
-    def streamed(self) -> bool:
-        return self.listener is not _ignore
-
-    @property
     def seconds(self) -> float:
         return time.perf_counter() - self._started
 
+    def report(self, event: Event) -> None:
+        if self.voice.listener:
+            self.voice.listener(event)
+
     def record(self, step: Step) -> None:
         self.steps.append(step)
-        self.listener(ToolFinished(step))
+        self.report(ToolFinished(step))
 
     def fail(self, error: CuegraphError) -> str:
         """Fail the turn, and give what the user may know of why."""
@@ -137,10 +134,6 @@ class LiveTurn:
         if isinstance(event, TextDelta):
             push_message(AIMessageChunk(content=event.text, id=self.id), state_key=None)
         get_runtime().stream_writer(asdict(event))
-
-
-def _ignore(event: Event) -> None:
-    """The listener of a turn that nobody streams."""
 
 
 def _context_user() -> str | None:

@@ -1,14 +1,15 @@
 """The one stream of text that a turn sends to the user."""
 
 from collections import deque
-from collections.abc import Callable
+
+from cuegraph.state.events import Listener, TextDelta
 
 
 class Voice:
     """Lets one speaker through at a time. The others' text waits, so none of it interleaves."""
 
-    def __init__(self, send: Callable[[str], None]) -> None:
-        self._send = send
+    def __init__(self, listener: Listener | None) -> None:
+        self.listener = listener
         self._pieces: list[str] = []
         self._queue: deque[Speaker] = deque()
 
@@ -35,7 +36,8 @@ class Voice:
                 new_paragraph, text = speaker.waiting.popleft()
                 piece = self._gap() + text if new_paragraph else text
                 self._pieces.append(piece)
-                self._send(piece)
+                if self.listener:
+                    self.listener(TextDelta(piece))
             if not speaker.closed:
                 return
             self._queue.popleft()

@@ -36,6 +36,7 @@ class Findings:
     message: str
     verbatim: list[str] = field(default_factory=list)
     material: list[Material] = field(default_factory=list)
+    prompted: list[str] = field(default_factory=list)  # the material as the model saw it
     notices: dict[str, None] = field(default_factory=dict)
     sources: dict[Source, None] = field(default_factory=dict)
     answered_by: list[str] = field(default_factory=list)  # requests that need no words

@@ -38,8 +38,8 @@ def answer_prompt(
         )
     fixed = "".join([system, *ending, *(str(message.text) for message in messages)])
     room = window - min(ANSWER_TOKENS, window // 4) - estimate_tokens(fixed)
-    sections = _fit(findings.material, findings.message, room)
-    return runner, "\n\n".join(["Material:", *sections, *ending])
+    findings.prompted = _fit(findings.material, findings.message, room)
+    return runner, "\n\n".join(["Material:", *findings.prompted, *ending])
 
 
 def _fit(material: list[Material], message: str, room: int) -> list[str]:
