@@ -52,6 +52,7 @@ class Completion:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    from_llama_cpp: bool = False
     malformed: dict[str, str] = field(default_factory=dict)
     raw_text: str = field(default="", repr=False)
     message: Message = field(default_factory=dict, repr=False)

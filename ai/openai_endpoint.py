@@ -5,6 +5,7 @@ Its own call path builds several objects and callbacks for each token, at many t
 
 import json
 import random
+import re
 from asyncio import sleep, timeout
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,6 +37,8 @@ from cuegraph.state.errors import ConfigurationError
 DEFAULT_RETRIES = 2
 LONGEST_RETRY_WAIT = 60.0
 LLAMA_CPP_PORT = 8080
+_LLAMA_CPP_MODEL = re.compile(r"gguf$|smollm2", re.IGNORECASE)
+_MOST_BYTES_A_TOKEN = 6
 
 # A hint only: each new endpoint still asks, since the server may have been restarted.
 _seen_as_llama_cpp: set[URL] = set()
@@ -77,7 +80,7 @@ class OpenAiEndpoint(Endpoint):
         if not self._is_examined and (
             self._base_url in _seen_as_llama_cpp
             or self._base_url.port == LLAMA_CPP_PORT
-            or self.model.endswith(".gguf")
+            or _LLAMA_CPP_MODEL.search(self.model)
         ):
             await self._examine_llama_cpp(await connections.session_for(self))
 
@@ -91,7 +94,9 @@ class OpenAiEndpoint(Endpoint):
         attempt = 0
         while True:
             try:
-                return await self._post(body, request.on_text)
+                completion = await self._post(body, request.on_text)
+                self._notice_dropped_tools(request, body, completion)
+                return completion
             except (ModelConnectionError, ModelHttpError) as error:
                 delay = _retry_delay(error, attempt)
                 patience = min(LONGEST_RETRY_WAIT, request.options.timeout or self.timeout)
@@ -101,6 +106,13 @@ class OpenAiEndpoint(Endpoint):
             if budget := current_budget():
                 budget.raise_if_cancelled()
             attempt += 1
+
+    def _notice_dropped_tools(self, request: Request, body: bytes, completion: Completion) -> None:
+        """Behind a proxy that hides /props, a prompt too short to have held the tools tells."""
+        unexamined = completion.from_llama_cpp and not self.gives_probabilities
+        too_short = 0 < completion.input_tokens * _MOST_BYTES_A_TOKEN < len(body)
+        if unexamined and too_short and request.tools and not completion.calls:
+            self.assume_llama_cpp(native_tools=False, context_window=None)
 
     def _parameters(self, request: Request) -> Json:
         parameters = super()._parameters(request)
@@ -124,7 +136,10 @@ class OpenAiEndpoint(Endpoint):
         except aiohttp.ClientError as error:
             reason = without_secrets(str(error) or type(error).__name__, self._secrets)
         else:
-            if not self._is_examined and response.headers.get("Server") == "llama.cpp":
+            is_llama_cpp = (
+                completion.from_llama_cpp or response.headers.get("Server") == "llama.cpp"
+            )
+            if is_llama_cpp and not self._is_examined:
                 _seen_as_llama_cpp.add(self._base_url)
                 await self._examine_llama_cpp(session)
             return completion

@@ -19,6 +19,7 @@ def read_reply(reply: Json) -> Completion:
         input_tokens=usage.get("prompt_tokens") or 0,
         output_tokens=usage.get("completion_tokens") or 0,
         cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+        from_llama_cpp="prompt_n" in (reply.get("timings") or {}),
     )
     # Thinking models want their reasoning and signatures back with the calls.
     completion.message = {key: value for key, value in message.items() if value} | {

@@ -1,6 +1,7 @@
 import asyncio
 import re
 import threading
+from contextlib import suppress
 from datetime import date
 from typing import Annotated, TypedDict
 
@@ -243,6 +244,16 @@ async def test_a_server_that_is_probably_llama_cpp_is_asked_before_any_call(runn
     server.props = None
     assert await Ai(server.options()).with_default_llm().has_native_tools()
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(("prompt_tokens", "native"), [(30, False), (200, True)])
+async def test_behind_a_proxy_a_short_prompt_shows_dropped_tools(
+    runner, server, prompt_tokens, native
+):
+    server.add(Reply("No", usage=(prompt_tokens, 1), timings={"prompt_n": prompt_tokens}))
+    with suppress(ToolsUnsupportedError):
+        await runner.request_calls("Go", [ToolSpec("add", "Adds numbers. " * 20, {})])
+    assert await runner.has_native_tools() == native
 
 
 async def test_llama_cpp_with_tools_keeps_them(runner, server):

@@ -42,6 +42,7 @@ class Reply:
     cut: bool = False
     hang: bool = False
     usage: tuple | None = (10, 5)
+    timings: dict | None = None  # as llama.cpp adds them
 
 
 @dataclass
@@ -191,7 +192,8 @@ class OpenAiServer:
         if reply.logprobs:
             choice["logprobs"] = {"content": reply.logprobs}
         body = _envelope(received, "chat.completion", [choice]) | {"usage": _usage(reply)}
-        return web.json_response(body, headers=headers)
+        timings = {"timings": reply.timings} if reply.timings else {}
+        return web.json_response(body | timings, headers=headers)
 
 
 async def _stream(request, received, reply, headers):
