@@ -65,7 +65,7 @@ def draw(graph: CompiledStateGraph[Any, Any, Any, Any]) -> str:
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}" height="{height:g}" '
             f'viewBox="0 0 {width:g} {height:g}" role="img" font-size="12" '
             'font-family="ui-monospace, Menlo, Consolas, monospace">',
-            f"<title>The {escape(graph.name)} graph</title>",
+            f"<title>The {escape(graph.get_name())} graph</title>",
             '<marker id="cuegraph-head" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" '
             'markerHeight="6" orient="auto-start-reverse"><path d="M0 0L8 4L0 8z" fill="#8a9694"/>'
             '</marker><rect width="100%" height="100%" rx="10" fill="#fbfaf8"/>',

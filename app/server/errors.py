@@ -15,6 +15,7 @@ from cuegraph.state.errors import (
     LimitExceededError,
     StorageError,
     ThreadAccessError,
+    TurnCancelledError,
 )
 
 logger = logging.getLogger("cuegraph.server")
@@ -50,6 +51,8 @@ class HttpError(CuegraphError):
                 return cls(403, "not_your_thread", str(error))
             case LimitExceededError():
                 return cls(413, "limit_exceeded", str(error))
+            case TurnCancelledError():  # it was still waiting for its thread
+                return cls(503, "shutting_down", "The server is shutting down. Try again.")
             case StorageError():
                 logger.error("%s", error)
                 return cls(503, "storage_unavailable", "Conversations cannot be reached just now.")

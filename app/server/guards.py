@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Request
 from fastapi.security import HTTPBearer
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cuegraph.server.errors import HttpError
@@ -81,7 +82,7 @@ class KeyHolder(HTTPBearer):
     def __len__(self) -> int:
         return len(self._users)
 
-    async def __call__(self, request: Request) -> Any:
+    async def __call__(self, request: HTTPConnection) -> Any:
         bearer = await super().__call__(request)
         # Looked up by digest, so that the time taken says nothing of any key.
         if user := bearer and self._users.get(_digest(bearer.credentials)):

@@ -1,9 +1,10 @@
 """The server that `cuegraph serve` runs."""
 
 import asyncio
+import gc
 import os
-import signal
 import socket
+import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from http import HTTPStatus
@@ -88,22 +89,27 @@ async def serve(
     config = uvicorn.Config(
         app,
         ws="none",
+        lifespan="off",
         log_config=None,
         server_header=False,
         backlog=BACKLOG,
         limit_concurrency=connections,
         timeout_keep_alive=75,  # longer than clients and proxies keep theirs
-        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS + 5,
     )
     with _listen(host, port, anywhere=bool(KeyHolder(api_keys))) as listener:
         await assistant.check()
         _allow_open_files()
-        await _Server(config, on_ready).serve([listener])
+        await _Server(config, assistant, on_ready).serve([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, on_ready: Callable[[str], object] | None) -> None:
+    def __init__(
+        self, config: uvicorn.Config, assistant: Assistant, on_ready: Callable[[str], object] | None
+    ) -> None:
         super().__init__(config)
+        self._assistant = assistant
+        self._in_a_hurry = False
         self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -113,15 +119,28 @@ class _Server(uvicorn.Server):
             self._on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
 
     async def main_loop(self) -> None:
+        gc.freeze()  # or each full collection stalls the streams to walk all the imports
         try:
             await super().main_loop()
         except asyncio.CancelledError:  # Uvicorn would leave its connections open
             await self.shutdown()
             raise
+        finally:
+            gc.unfreeze()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Turns that outlast the wait end as cancelled, so their clients still get a reply."""
+        draining = asyncio.create_task(super().shutdown(sockets))
+        deadline = time.monotonic() + DRAIN_SECONDS
+        while not (draining.done() or self._in_a_hurry or time.monotonic() > deadline):
+            await asyncio.wait([draining], timeout=0.1)
+        if not draining.done():
+            await self._assistant.aclose()
+        await draining
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Uvicorn would raise the signal again, before the caller has closed the assistant."""
-        self.force_exit = self.should_exit and sig == signal.SIGINT
+        self._in_a_hurry = self.should_exit
         self.should_exit = True
 
 

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from cuegraph.server import turns
+from cuegraph.server import standalone, turns
 from cuegraph.testing import ScriptedModel
 from support.openai_server import HANG, Failure, OpenAiServer
 from support.serving import (
@@ -149,6 +149,16 @@ async def test_turns_past_the_limit_are_refused_but_cancel_still_works(desk):
         await client.post("threads/t/cancel")
         await first
         assert (await say(client, "Explain"))["status"] == "answered"
+
+
+async def test_a_turn_that_outlasts_shutdown_still_gets_its_reply(desk, monkeypatch, caplog):
+    monkeypatch.setattr(standalone, "DRAIN_SECONDS", 0.1)
+    async with serving(desk.assistant) as client:
+        reader, writer = await post_raw(client, "threads", {"message": "Wait"})
+        await desk.waiting.wait()
+    assert b'"status":"cancelled"' in await reader.read()
+    assert not caplog.records
+    writer.close()
 
 
 async def test_a_models_failure_is_logged_and_not_sent(caplog):

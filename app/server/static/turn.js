@@ -41,7 +41,13 @@ export class TurnView {
     if (event.type === "tool_started") this.#runs.push({ ...event, outcome: "running" });
     if (event.type === "tool_progress" && running) running.status = event.status;
     if (event.type === "tool_finished" && running) Object.assign(running, event.step);
-    this.#timer ??= setTimeout(() => this.change(() => this.#draw()), this.#pause);
+    this.#timer ??= setTimeout(() => {
+      const started = performance.now();
+      this.change(() => this.#draw());
+      // A long text takes longer to lay out, so it is drawn less often.
+      this.node.getBoundingClientRect();
+      this.#pause = 25 + 4 * (performance.now() - started);
+    }, this.#pause);
   }
 
   finish({ status, text, steps, question, sources }) {
@@ -67,16 +73,12 @@ export class TurnView {
   }
 
   #draw() {
-    const started = performance.now();
     clearTimeout(this.#timer);
     this.#timer = null;
     this.#drawSteps();
     if (this.#shown !== this.#markdown) {
       this.#text.replaceChildren(renderMarkdown((this.#shown = this.#markdown)));
     }
-    // A long text takes longer to lay out, so it is drawn less often.
-    this.#text.getBoundingClientRect();
-    this.#pause = 25 + 4 * (performance.now() - started);
   }
 
   /** Chips are kept from one drawing to the next, or their spinners would start over. */
