@@ -171,6 +171,24 @@ def microseconds(cases: list[GoldCase], setting: dict[str, Any]) -> list[float]:
     return times
 
 
+def milliseconds_at_scale(
+    cases: list[GoldCase], today: date, characters: int
+) -> tuple[float, float]:
+    """CPU time to turn down three values against a message this long, and results 50 times that."""
+    text = " ".join(case.texts[-1] for case in cases)
+    fields = {"n": {"type": "integer"}, "s": {"type": "string"}, "d": {"format": "date"}}
+    invented = {"n": 987654, "s": "Nowhere Town", "d": "2031-07-19"}
+    times = []
+    for message, returned in ((text[:characters], ""), ("", (text * 50)[: 50 * characters])):
+        evidence, started = (
+            Evidence(message=message, returned=[returned], today=today),
+            time.process_time(),
+        )
+        assert not check_arguments({"properties": fields}, invented, evidence).values
+        times.append((time.process_time() - started) * 1e3)
+    return times[0], times[1]
+
+
 def share(label: str, outcomes: list[bool]) -> None:
     print(f"{label:<58}{sum(outcomes):>5} / {len(outcomes):<5}{statistics.mean(outcomes):7.1%}")
 
@@ -204,6 +222,10 @@ def main() -> None:
         share(f"  {kind}", [stopped for its, stopped, _ in swaps if its == kind])
     deciles = statistics.quantiles(microseconds(cases, setting), n=10)
     print(f"CPU a call: median {deciles[4]:.0f} µs, 90th percentile {deciles[8]:.0f} µs")
+    for size in (2_000, 20_000):
+        message, returned = milliseconds_at_scale(cases, options.today, size)
+        print(f"{size:,}-character message: {message:.1f} ms", end="; ")
+        print(f"{50 * size:,} characters of results: {returned:.1f} ms")
 
     if options.show:
         for case, fields, more in zip(cases, lost, eager, strict=True):

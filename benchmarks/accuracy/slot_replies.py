@@ -42,9 +42,15 @@ class SlotReply:
 
     def is_right(self, values: dict[str, Any]) -> bool:
         """Every value of the reply, and nothing else that is new."""
-        new = {k: v for k, v in values.items() if v not in self.as_known(k)}
-        needed = {name for name in self.expected if not self.fits(name, self.known.get(name))}
-        return needed <= new.keys() and all(self.fits(name, value) for name, value in new.items())
+        return not self.has_wrong(values) and all(
+            self.fits(name, values.get(name, self.known.get(name))) for name in self.expected
+        )
+
+    def has_wrong(self, values: dict[str, Any]) -> bool:
+        return any(
+            value not in self.as_known(name) and not self.fits(name, value)
+            for name, value in values.items()
+        )
 
     def as_known(self, name: str) -> tuple[Any, ...]:
         """The value so far. A time comes back from a tool with its seconds."""
@@ -145,6 +151,14 @@ def report_code(cases: list[SlotReply], *, show: bool) -> None:
             print(case.asked, repr(case.reply), found, {k: v[0] for k, v in case.expected.items()})
 
 
+def report_other_requests(data: Path) -> None:
+    """CLINC150's requests, sent as if they were the reply to "Which city?"."""
+    intents = json.loads((data / "clinc150/intents.json").read_bytes())
+    city = {"type": "string", "title": "City"}
+    found = [parse_reply(text, city, today=TODAY) for text, _ in intents["val"]]
+    share("Other requests taken as a city", [one is not None for one in found])
+
+
 def plugin_for(case: SlotReply, runs: list[dict[str, Any]]) -> Plugin:
     """The service's tools. The one in use asks the dialogue's question, then notes its values."""
     fields: dict[str, Any] = {}
@@ -194,19 +208,20 @@ async def through_assistant(case: SlotReply, model: str | LlmOptions) -> tuple[d
 
 
 async def report_assistant(cases: list[SlotReply], model: str | LlmOptions, *, show: bool) -> None:
-    right, calls, ran = [], [], []
+    right, aided, unaided = [], [], []
     for case in cases:
-        values, count = await through_assistant(case, model)
+        values, calls = await through_assistant(case, model)
         right.append(case.is_right(values))
-        calls.append(count)
-        ran.append(bool(values))
+        if calls:
+            aided.append(right[-1])
+        elif values:
+            unaided.append((case.has_wrong(values), right[-1]))
         if show and not right[-1]:
-            print(case.asked, repr(case.reply), values, count, flush=True)
+            print(case.asked, repr(case.reply), values, calls, flush=True)
     share("Read rightly through Assistant", right)
-    share("  needed the model", [count > 0 for count in calls])
-    share("  right, of those", [ok for ok, count in zip(right, calls, strict=True) if count])
-    unaided = [ok for ok, count, done in zip(right, calls, ran, strict=True) if done and not count]
-    share("  wrong or incomplete, of those taken with no model call", [not ok for ok in unaided])
+    share("  of those that took a model call", aided)
+    share("Taken with no model call, with a wrong value", [wrong for wrong, _ in unaided])
+    share("  with a value missed", [not wrong and not ok for wrong, ok in unaided])
 
 
 def main() -> None:
@@ -218,6 +233,7 @@ def main() -> None:
     options = parser.parse_args()
     cases = list(slot_replies(options.data, options.part))
     report_code(cases, show=options.show and not options.model)
+    report_other_requests(options.data)
     if options.model:
         model = LlmOptions(model=options.model, native_tools=False, timeout=600)
         asyncio.run(report_assistant(cases, model, show=options.show))

@@ -213,6 +213,15 @@ async def test_a_correction_is_not_taken_for_the_answer():
     assert await read_on_a_small_model("Actually order 1043", asked) == Reading({"number": 1043})
 
 
+@pytest.mark.parametrize(
+    "place", ["655 Redwood highway", "The Studio Museum in Harlem", "Terminal 2"]
+)
+async def test_code_does_not_settle_on_a_part_of_a_name(place):
+    asked = OpenQuestion(spec("ride", "Book a cab.", destination=TEXT), "destination", "Where?", {})
+    reading = await read_on_a_small_model(f"Drive me to {place}.", asked, {"destination": place})
+    assert reading == Reading({"destination": place})
+
+
 async def test_a_number_in_another_request_is_no_answer():
     asked = OpenQuestion(DOSE, "age", "How old?", {})
     with OpenAiServer(respond=lambda _: "") as server:

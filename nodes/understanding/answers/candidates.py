@@ -71,7 +71,8 @@ class _Placing:
     def own_words(self, one: Field) -> set[str]:
         """The words of the field's name that point to it alone."""
         others = (other.wording.name for other in self.asked.fields.values() if other is not one)
-        words = set(one.wording.subject or one.wording.name).difference(*others)
+        words = set(one.wording.name).difference(*others) - vocabulary.FUNCTION_WORDS
+        words = words & one.wording.subject or words
         return {word for word in words if not self.asked.purpose.relatives(word)} or words
 
     def choose(self, one: Field) -> None:
@@ -100,7 +101,8 @@ class _Placing:
             able = [one for one in fields if _can_fill(find, one)]
             cued = [one for one in able if self.is_cued(find, one)]
             negated = not vocabulary.NEGATIONS.isdisjoint(find.before)
-            if len(cued) == 1 and cued[0].name not in settled and not negated:
+            whole = find.sure or not (cued and cued[0].is_a_place)
+            if len(cued) == 1 and cued[0].name not in settled and whole and not negated:
                 settled[cued[0].name] = find.value(cued[0])
             elif able:
                 left.append((find, able))
@@ -133,7 +135,7 @@ class _Placing:
 
     def offer(self, find: Find, one: Field) -> None:
         offered = self.found.open.get(one.name, [])
-        if one.name == self.asked.field and one.is_a_place and not find.sure:
+        if one.is_a_place and not find.sure and (one.name == self.asked.field or find.before):
             self.found.open[one.name] = None
         elif offered is not None and (find.sure or one.name == self.asked.field):
             self.found.open[one.name] = [*offered, find.value(one)]
@@ -145,6 +147,9 @@ class _Placing:
         for group in (vocabulary.STARTS, vocabulary.ENDS):
             if not group.isdisjoint(one.wording.name) and not group.isdisjoint(lead):
                 return True
+        only_place = sum(other.is_a_place for other in self.asked.fields.values()) == 1
+        if one.is_a_place and only_place and lead == ["in"]:
+            return True
         own = self.own_words(one) - vocabulary.STARTS - vocabulary.ENDS
         return find.measured or Words(" ".join(find.after[:1] or find.before[-3:])).touches(own)
 

@@ -18,6 +18,7 @@ from cuegraph.nodes.understanding.support.amounts import other_units
 _CAPITALISED = r"[A-ZÁÉÍÓÖŐÚÜŰ][\w'’&-]*(?:(?<=\b[A-Z][a-z])\.(?= [A-Z]))?"
 _RUN = rf"{_CAPITALISED}(?: (?:(?:of|de|del|la|&|\d+[a-z]{{2}}) )?{_CAPITALISED}| #\d+)*"
 _NAME = re.compile(rf"(?<![\w:'’])(?:\d+ (?:\d+[a-z]{{2}} )?)?{_RUN}(?:, {_RUN})?")
+_GOES_ON = re.compile(r" (?:in|for) (?P<name>[A-Z]\w+)| \d+(?=$|[,.!] |[.!]$)")
 ORDINARY = vocabulary.FUNCTION_WORDS | vocabulary.CARRIERS | vocabulary.NOT_AN_ANSWER
 ORDINARY |= vocabulary.POLITE | vocabulary.YES | vocabulary.NO | vocabulary.NEGATIONS
 ORDINARY |= vocabulary.NAMED_DAYS.keys()
@@ -55,31 +56,41 @@ def finds_by_kind(said: Passage, asked: OpenQuestion) -> tuple[dict[str, list[Fi
 
 
 def _names(said: Passage, asked: OpenQuestion) -> Iterator[tuple[tuple[int, int], Find]]:
-    labels = Words(" ".join(str(choice) for one in asked.fields.values() for choice in one.choices))
+    choices = (str(choice) for one in asked.fields.values() for choice in one.choices)
+    familiar = Words(" ".join([asked.purpose.text, *choices]))
+    end = 0
     for match in _NAME.finditer(said.text):
-        tokens, start = match[0].split(), match.start()
-        opens = not re.search(r"\w,? $", said.text[max(0, start - 3) : start])
-        while tokens and opens and ORDINARY.issuperset(words_of(tokens[0])):
-            start, opens = start + len(tokens.pop(0)) + 1, False
-        while tokens and (_is_no_name(tokens[-1]) or tokens[-1] in ("of", "de")):
-            tokens.pop()
-        name = " ".join(tokens).rstrip(",")
+        start, name, opens = _trimmed(match)
         words = [word for word in words_of(name) if not word[0].isdigit()]
-        if (
-            not words
-            or labels.distinct.issuperset(words)
-            or all(map(asked.purpose.relatives, words))
-        ):
-            continue
-        if not name.isupper() and ORDINARY.issuperset(words):
+        if all(map(familiar.relatives, words)) or (set(words) <= ORDINARY and not name.isupper()):
             continue
         if opens and Passage(words[0], said.today, None).numbers:  # "Two people"
             continue
-        end = start + len(name)
-        before = words_before(said.text, start)
-        # In "125 crescent Drive" the capitals are only a part of the name.
-        partial = len(before) > 1 and before[-2].isdecimal() and before[-1] not in ORDINARY
-        yield (start, end), Find(before, [], _constant(name), not opens and not partial)
+        continues = end > 0 and said.text[end:start] in (" in ", " for ")
+        end, before = start + len(name), words_before(said.text, start)
+        sure = not (opens or continues) and not _may_be_a_part(said.text, before, start, end)
+        yield (start, end), Find(before, [], _constant(name), sure)
+
+
+def _trimmed(match: re.Match[str]) -> tuple[int, str, bool]:
+    """Where the name in a run of capitals starts, its text, and whether it opens a sentence."""
+    tokens, start = match[0].split(), match.start()
+    opens = not re.search(r"\w,? $", match.string[max(0, start - 3) : start])
+    if opens and ORDINARY.issuperset(words_of(tokens[0])):
+        start, opens = start + len(tokens.pop(0)) + 1, False
+    while tokens and (_is_no_name(tokens[-1]) or tokens[-1] in ("of", "de")):
+        tokens.pop()
+    return start, " ".join(tokens).rstrip(","), opens
+
+
+def _may_be_a_part(text: str, before: list[str], start: int, end: int) -> bool:
+    """Capitals may miss some of a name: "125 crescent Drive", "Museum in Harlem", "Terminal 2"."""
+    if len(before) > 1 and before[-2].isdecimal() and before[-1] not in ORDINARY:
+        return True
+    if goes_on := _GOES_ON.match(text, end):
+        return not (goes_on["name"] and _is_no_name(goes_on["name"]))
+    following = re.match(r" ([a-z]+)", text[end : end + 20])
+    return text[start].isdigit() and following is not None and following[1] not in ORDINARY
 
 
 def _constant(value: str) -> Callable[[Field], str]:
