@@ -84,6 +84,13 @@ async def test_a_large_catalog_costs_no_more_than_a_small_one():
     assert len(model.requests[0].tools) < 20
 
 
+@pytest.mark.parametrize(("size", "offered"), [(50, 55), (500, 128)])
+async def test_a_message_that_shares_no_word_gets_all_the_tools_that_fit(size, offered):
+    model = ScriptedModel([])
+    await Router(catalog(size)).route(Ai(model).with_default_llm(), "Esik Győrben?", today=TODAY)
+    assert len(model.requests[0].tools) == offered
+
+
 async def test_nothing_on_offer_costs_no_call():
     runner = Ai(ScriptedModel()).with_default_llm()
     assert await Router(NAMED).route(runner, "weather", among=(), today=TODAY) == []

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cuegraph.ai.calls import ToolSpec
+from cuegraph.knowledge.stopwords import ENGLISH
 from cuegraph.knowledge.terms import page_terms, query_words
 from cuegraph.nodes.understanding.routing.schemas import fields_of, per_spec
 from cuegraph.nodes.understanding.routing.wording import acts, spaced
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 Scores = dict[int, float]
 
 _CHOICES_EMBEDDED = 10
+_PHRASING_WEIGHT = 0.5
 _FIELD_WEIGHT = 0.3
 _WORDS_BESIDE_MEANING = 0.01
 
@@ -58,6 +61,9 @@ class ToolIndex:
                     best[at] = max(weight, best.get(at, 0))
             for at, weight in best.items():
                 scores[at] += weight
+        for term in dict.fromkeys(_phrasing(text)):
+            for at, weight in self._postings.get(term, {}).items():
+                scores[at] += _PHRASING_WEIGHT * weight
         return scores
 
     @cached_property
@@ -105,4 +111,11 @@ def term_counts(spec: ToolSpec) -> dict[str, float]:
     for text, weight in weighted:
         for term in page_terms("", text)[1].split():
             counts[term] += weight
+    for term in _phrasing(" ".join(spec.examples)):
+        counts[term] += 1
     return counts
+
+
+def _phrasing(text: str) -> list[str]:
+    """The small words that a search skips, but that tell examples apart: "how much", "when"."""
+    return [f"_{word}" for word in re.findall(r"\w+", text.lower()) if word in ENGLISH]

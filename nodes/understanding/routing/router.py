@@ -20,6 +20,7 @@ from cuegraph.state.bridge import in_thread
 WHOLE_CATALOG = 20
 SHORTLIST = 12
 SMALL_MODEL_SHORTLIST = 6
+MOST_TOOLS = 128  # in one request to OpenAI
 
 
 class Router:
@@ -51,8 +52,7 @@ class Router:
             )
         request = Request(message, history, today)
         if await runner.has_native_tools():
-            size = SHORTLIST if len(allowed) > WHOLE_CATALOG else WHOLE_CATALOG
-            specs = await self.shortlist(message, history=history, among=among, size=size)
+            specs = await self._for_a_capable_model(allowed, request)
             with suppress(ToolsUnsupportedError):
                 return await request_natively(runner, specs, request)
         return await self._route_by_prompt(runner, allowed, request)
@@ -90,6 +90,16 @@ class Router:
             with suppress(ToolsUnsupportedError):
                 return await request_natively(runner, specs, request)
         return await request_by_prompt(runner, specs, request, Hints())
+
+    async def _for_a_capable_model(
+        self, allowed: Sequence[int], request: Request
+    ) -> list[ToolSpec]:
+        if len(allowed) <= WHOLE_CATALOG:
+            return self._at(allowed)
+        ranking = await rank(self._index, allowed, request.message, request.history)
+        # Words fail on a paraphrase or another language, which the model itself would understand.
+        blind = self._index.embeddings is None and ranking.is_clueless()
+        return self._at(sorted(ranking.best(MOST_TOOLS if blind else SHORTLIST)))
 
     async def _route_by_prompt(
         self, runner: PromptRunner, allowed: Sequence[int], request: Request

@@ -1,6 +1,7 @@
 """Which of a catalog's tools are worth showing to the model."""
 
 import heapq
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -34,6 +35,11 @@ class Ranking:
         in_turn = [at for row in zip_longest(*leaders) for at in row if at is not None]
         rest = [*self._top(self.whole, size), *self.allowed[:size]]
         return list(dict.fromkeys([*in_turn, *rest]))[:size]
+
+    def is_clueless(self) -> bool:
+        """Whether, going by words, no tool has even one fairly rare word of the message."""
+        best = max(max(scores.values(), default=0) for scores in self._readings)
+        return best < math.log(len(self.allowed)) / 2
 
     def nearest(self) -> list[int]:
         """Only the tools that stand a chance, which is mostly just one. The nearest comes first."""
