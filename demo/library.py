@@ -7,7 +7,7 @@ from cuegraph.demo.articles import SUFFIX, Article
 from cuegraph.demo.conditions import Condition
 from cuegraph.demo.plugin import genetics
 
-SHEETS = sorted(Path(__file__).with_name("sheets").resolve().glob(f"*{SUFFIX}"))
+SHEETS = sorted(sheet.resolve() for sheet in Path(__file__).parent.glob(f"sheets/*{SUFFIX}"))
 _SHEET_IN_ANY_INSTALL = f"demo/sheets/*{SUFFIX}"
 
 

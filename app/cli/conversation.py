@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from uuid import uuid4
 
 from cuegraph import Assistant, InvalidInputError, LimitExceededError
+from cuegraph.ai.connect import is_local
 from cuegraph.cli import terminal
 from cuegraph.cli.loading import mention_default_model, open_assistant
 from cuegraph.cli.turn import TurnView, on_interrupt, take_turn
@@ -36,8 +37,7 @@ async def ask(arguments: Namespace) -> int:
 async def chat(arguments: Namespace) -> int:
     async with open_assistant(arguments) as assistant:
         mention_default_model(assistant, arguments)
-        # This loads the model, so that a download or a missing key comes before the first prompt.
-        await assistant.ai.with_default_llm().has_native_tools()
+        await _load_models(assistant)
         if arguments.demo:
             from cuegraph.demo import NOTICE
 
@@ -47,6 +47,14 @@ async def chat(arguments: Namespace) -> int:
             await _converse(assistant, _typed_lines(), thread, at_keyboard=True)
             return 0
         return await _converse(assistant, _piped_lines(), thread, at_keyboard=False)
+
+
+async def _load_models(assistant: Assistant) -> None:
+    """So that downloads, and a missing key, come before the first prompt."""
+    await assistant.ai.with_default_llm().has_native_tools()
+    embeddings, routes = assistant.knowledge.embeddings, any(p.tools for p in assistant.plugins)
+    if routes and embeddings and is_local(embeddings.model):
+        await embeddings.embed(["Hello"])
 
 
 async def _converse(
