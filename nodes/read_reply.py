@@ -85,7 +85,7 @@ async def _read_by_model(
         today=turn.today,
         locale=setup.locale,
     )
-    evidence = evidence_for(reply, history, turn)
+    evidence = await evidence_for(reply, history, turn)
     values, others = _fold_in_dependencies(reading.other, asker, evidence)
     values |= reading.values
     calls = await checked_calls(others, setup.registry.offered, evidence, turn)

@@ -5,7 +5,7 @@ from typing import cast
 
 from langgraph.types import Overwrite
 
-from cuegraph.ai import ModelError
+from cuegraph.ai import ModelError, ToolCall
 from cuegraph.nodes.turn.history import exchanges, for_prompt, last_message
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.calls import checked_calls, evidence_for, unrouted_call
@@ -67,7 +67,7 @@ class _Routing:
     def __init__(self, task: Task, history: list[Exchange], turn: LiveTurn) -> None:
         self.task, self.turn, self.registry = task, turn, turn.setup.registry
         self.prompt = task["prompt"]
-        self.evidence = evidence_for(self.prompt, history, turn)
+        self.earlier = history
         self.runner = turn.setup.ai.with_default_llm()
         self.history = [] if task["ancestors"] else history  # a subtask's prompt stands alone
 
@@ -104,7 +104,7 @@ class _Routing:
             among=offered if without else None,
             today=self.turn.today,
         )
-        return await checked_calls(proposed, offered, self.evidence, self.turn)
+        return await self._checked(proposed, offered)
 
     async def _fill(self, tools: Sequence[LinkedTool]) -> list[Call]:
         """A call for each of these tools. The model is asked only for their arguments."""
@@ -118,9 +118,15 @@ class _Routing:
                 forced=True,
                 today=self.turn.today,
             )
-            calls = await checked_calls(proposed, needy, self.evidence, self.turn)
+            calls = await self._checked(proposed, needy)
         left = [tool for tool in tools if tool.name not in {call["tool"] for call in calls}]
         return [*calls, *[await unrouted_call(tool, self.prompt, self.turn) for tool in left]]
+
+    async def _checked(
+        self, proposed: Sequence[ToolCall], offered: Mapping[str, LinkedTool]
+    ) -> list[Call]:
+        evidence = await evidence_for(self.prompt, self.earlier, self.turn)
+        return await checked_calls(proposed, offered, evidence, self.turn)
 
 
 async def with_always(calls: list[Call], task: Task, turn: LiveTurn) -> list[Call]:

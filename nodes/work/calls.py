@@ -12,14 +12,18 @@ from cuegraph.state.chat import Call, Exchange, Role
 from cuegraph.tools.linking import LinkedTool
 
 
-def evidence_for(message: str, history: Sequence[Exchange], turn: LiveTurn) -> Evidence:
-    """What a value may rest on. The model's own earlier words are left out."""
+async def evidence_for(message: str, history: Sequence[Exchange], turn: LiveTurn) -> Evidence:
+    """What a value may rest on. The model's own earlier words are left out.
+
+    Call it after the model, whose first reply may show that it has no native tools.
+    """
     return Evidence(
         message=message,
         earlier=[exchange["said"] for exchange in history],
         returned=[exchange["returned"] for exchange in history if exchange["returned"]],
         today=turn.today,
         locale=turn.setup.locale,
+        capable_model=await turn.setup.ai.with_default_llm().has_native_tools(),
     )
 
 

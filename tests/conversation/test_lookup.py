@@ -370,3 +370,13 @@ async def test_ask_sync_refuses_to_wait_for_the_loop_that_it_blocks(make_assista
     with pytest.raises(ConfigurationError, match="would wait for ever"):
         assistant.ask_sync("Again", thread="t")
     await events.aclose()
+
+
+@pytest.mark.parametrize(
+    ("message", "field"), [("Refund order 7 as store credit", None), ("Refund order 7", "method")]
+)
+async def test_a_choice_may_rest_on_the_models_reading_of_some_words(
+    make_assistant, message, field
+):
+    model = ScriptedModel([call("refund", number=7, method="voucher")])
+    assert (await make_assistant([make_shop()[0]], model).ask(message)).question.field == field
