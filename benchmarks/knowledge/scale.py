@@ -68,7 +68,7 @@ async def measure(knowledge: Knowledge, ghr: Path, scratch: Path, vectors: bool)
     files = await asyncio.to_thread(lambda: sorted(ghr.iterdir()))
     articles = random.Random(0).sample(files, 12)
     queries = [question for article in articles for question, _ in about(article)]
-    for copies in (1, 10, 12):
+    for copies in (1, 10, 12) if vectors else (1, 12):
         folder, domain = scratch / f"x{copies}", f"x{copies}"
         for copy in range(copies):
             shutil.copytree(ghr, folder / str(copy))

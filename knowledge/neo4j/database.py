@@ -55,7 +55,8 @@ class Database:
             # Transactions retry for half a minute; a wrong address should fail at once.
             self._driver.verify_connectivity()
         self._check_versions()
-        self._indexes = {name for (name,) in self.read("SHOW INDEXES YIELD name")}
+        online = self.read("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN name")
+        self._indexes = {name for (name,) in online}
 
     def read(self, query: str, /, **values: Any) -> list[Any]:
         with (

@@ -20,7 +20,10 @@ _WITH_HOLDER = """
 """
 # Concepts travel once, and relations as positions among them.
 _EACH_PAIR = """
-    WITH COLLECT { UNWIND $nodes AS id MATCH (c) WHERE elementId(c) = id RETURN c } AS nodes
+    WITH COLLECT {
+        UNWIND range(0, size($nodes) - 1) AS n MATCH (c) WHERE elementId(c) = $nodes[n]
+        RETURN c ORDER BY n
+    } AS nodes
     UNWIND range(0, size($sources) - 1) AS i
     WITH i, nodes[$sources[i]] AS source, nodes[$targets[i]] AS target
 """
@@ -129,13 +132,13 @@ def _write_concepts(
     nodes, new = {}, set()
     for (type, direct), group in least.items():
         [(rows,)] = run(
-            """UNWIND $rows AS row MERGE (c:Concept {uid: row[0]})
-            WITH c, row[1] AS given, c.spelling IS NULL AS new
-            WITH c, new, CASE WHEN c.spelling < given THEN c.spelling ELSE given END AS least,
+            """UNWIND range(0, size($rows) - 1) AS n MERGE (c:Concept {uid: $rows[n][0]})
+            WITH n, c, $rows[n][1] AS given, c.spelling IS NULL AS new
+            WITH n, c, new, CASE WHEN c.spelling < given THEN c.spelling ELSE given END AS least,
                 CASE WHEN NOT $direct OR c.direct < given THEN c.direct ELSE given END AS direct
             SET c += {name: substring(least, 1), type: $type, spelling: least, direct: direct},
                 c:$($labels)
-            RETURN collect([elementId(c), new])""",
+            WITH n, c, new ORDER BY n RETURN collect([elementId(c), new])""",
             rows=list(group.values()),
             type=type,
             direct=direct,
