@@ -213,6 +213,8 @@ def main() -> None:
             [not f for c, f in zip(cases, lost, strict=True) if c.category == category],
         )
     share("  in any of the accepted forms", [passes_somehow(case, setting) for case in cases])
+    values = sum(len(written(its, sparing=True)) for case in cases for _, its in case.calls)
+    share("  counted by value, not by case", [n >= sum(map(len, lost)) for n in range(values)])
     share("  with every optional value written too", [not fields for fields in eager])
     cut = list(incomplete(options.data, options.part, setting))
     share("Incomplete requests that become a question", [stopped for stopped, _ in cut])

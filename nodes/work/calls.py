@@ -29,7 +29,7 @@ async def evidence_for(message: str, history: Sequence[Exchange], turn: LiveTurn
 
 def supported(tool: LinkedTool, arguments: Mapping[str, Any], evidence: Evidence) -> Checked:
     spec = tool.spec
-    purpose = f"{spec.name} {spec.description}"
+    purpose = " ".join([spec.name, *sorted(tool.needs), spec.description])
     return check_arguments(spec.parameters, arguments, evidence, purpose=purpose)
 
 
