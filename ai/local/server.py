@@ -63,6 +63,8 @@ def _start(llama: Any, path: Path, threads: int) -> LocalModel:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     # Routing and answering take turns, and each finds its own prompt's prefix in this cache.
     params.cache_ram_mib = 1024
+    # A batch cannot be interrupted, so a small one lets a cancel or an exit through in time.
+    params.n_batch = params.n_ubatch = 64
     params.verbosity = _SILENT
     params.warmup = params.fit_params = params.ui = params.endpoint_slots = False
     try:

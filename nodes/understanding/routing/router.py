@@ -7,7 +7,7 @@ from datetime import date
 from langchain_core.messages import BaseMessage
 
 from cuegraph.ai import PromptRunner, ToolCall, ToolSpec, ToolsUnsupportedError
-from cuegraph.ai.connect import default_model, is_local
+from cuegraph.ai.connect import default_model
 from cuegraph.ai.embeddings import Embeddings
 from cuegraph.ai.local.embedder import LOCAL_EMBEDDINGS, local_embeddings
 from cuegraph.nodes.understanding.routing.index import ToolIndex
@@ -106,7 +106,7 @@ class Router:
     ) -> list[ToolCall]:
         """A small model does the better, the fewer tools it sees."""
         if self._small_model_index is None:
-            named = is_local(runner.options.model or default_model())
+            named = (runner.options.model or default_model()) == "local"
             embeddings = await in_thread(local_embeddings, may_download=named)
             self._small_model_index = ToolIndex(self._specs, embeddings)
         index = self._small_model_index
