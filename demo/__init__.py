@@ -11,6 +11,6 @@ from cuegraph.demo import (  # noqa: F401  (importing them registers their tools
     h_cancellation,
 )
 from cuegraph.demo.library import load_sheets
-from cuegraph.demo.plugin import NOTICE, genetics
+from cuegraph.demo.plugin import EXAMPLES, NOTICE, genetics
 
-__all__ = ["NOTICE", "genetics", "load_sheets"]
+__all__ = ["EXAMPLES", "NOTICE", "genetics", "load_sheets"]

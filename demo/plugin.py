@@ -5,6 +5,12 @@ from typing import Literal
 from cuegraph import Plugin
 
 NOTICE = "This is general information, not medical advice."
+EXAMPLES = [
+    "How common is Marfan syndrome?",
+    "What is the chance that our child has cystic fibrosis?",
+    "List all conditions with X-linked recessive inheritance",
+    "Compare hemophilia, Huntington disease and PKU",
+]
 
 CONDITION, GENE, PATTERN = "Condition", "Gene", "InheritancePattern"
 CAUSED_BY, INHERITED_AS = "CAUSED_BY", "INHERITED_AS"

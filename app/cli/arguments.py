@@ -129,6 +129,7 @@ def _serve(parser: ArgumentParser) -> None:
     add("--host", type=_text, default="127.0.0.1", help="beyond loopback, set CUEGRAPH_API_KEYS")
     add("--port", type=_between(0, 65_535), default=8000, help="(8000; 0 takes a free one)")
     add("--allow-host", action="append", default=[], metavar="NAME", help="a proxy's public name")
+    add("--allow-origin", action="append", default=[], metavar="URL", help="a site that may call")
     add("--max-turns", type=_between(1, 100_000), default=512, metavar="N", help="at once (512)")
     _add_docs(parser)
 

@@ -15,10 +15,6 @@ from cuegraph.cli.turn import TurnView, on_interrupt, take_turn
 
 _EXIT_STATUS = {"failed": 1, "cancelled": terminal.INTERRUPTED}
 _KEYS = "Ctrl-C stops an answer, /new starts afresh, and Ctrl-D or /quit leaves."
-_DEMO = """A genetics helpdesk. {notice} Try:
-  How common is Marfan syndrome?
-  What is the chance that our child has cystic fibrosis?
-  Compare hemophilia, Huntington disease and PKU"""
 
 
 async def ask(arguments: Namespace) -> int:
@@ -39,9 +35,9 @@ async def chat(arguments: Namespace) -> int:
         mention_default_model(assistant, arguments)
         await _load_models(assistant)
         if arguments.demo:
-            from cuegraph.demo import NOTICE
+            from cuegraph.demo import EXAMPLES, NOTICE
 
-            terminal.note(_DEMO.format(notice=NOTICE))
+            terminal.note("\n  ".join([f"A genetics helpdesk. {NOTICE} Try:", *EXAMPLES]))
         thread = arguments.thread or _new_thread()
         if sys.stdin.isatty():
             await _converse(assistant, _typed_lines(), thread, at_keyboard=True)

@@ -5,9 +5,15 @@ from argparse import Namespace
 from cuegraph.cli import terminal
 from cuegraph.cli.loading import mention_default_model, open_assistant
 from cuegraph.server import serve as serve_assistant
+from cuegraph.server.standalone import RouterOptions
 
 
 async def serve(arguments: Namespace) -> int:
+    options = RouterOptions(allowed_origins=arguments.allow_origin, max_turns=arguments.max_turns)
+    if arguments.demo:
+        from cuegraph.demo import EXAMPLES
+
+        options["examples"] = EXAMPLES
     async with open_assistant(arguments) as assistant:
         mention_default_model(assistant, arguments)
         await serve_assistant(
@@ -15,7 +21,7 @@ async def serve(arguments: Namespace) -> int:
             host=arguments.host,
             port=arguments.port,
             allowed_hosts=arguments.allow_host,
-            max_turns=arguments.max_turns,
             on_ready=lambda url: terminal.show(f"Serving on {url} (Ctrl-C stops it)"),
+            **options,
         )
     return 0
