@@ -80,7 +80,7 @@ def assemble(plugins: list[Plugin], settings: Settings, options: Options) -> Set
     knowledge = options.get("knowledge") or Knowledge.open(
         settings.data,
         neo4j=settings.neo4j,
-        embeddings=options.get("embeddings") or settings.embeddings,
+        embeddings=_embeddings(options.get("embeddings") or settings.embeddings, ai),
     )
     domains = distinct(settings.domain, (plugin.domain for plugin in plugins))
     tools = [tool for plugin in plugins for tool in plugin.tools]
@@ -102,6 +102,16 @@ def assemble(plugins: list[Plugin], settings: Settings, options: Options) -> Set
         instructions="\n".join(filter(None, instructions)),
         answer_from_memory=settings.answer_from_memory,
     )
+
+
+def _embeddings(given: Embeddings | str | None, ai: Ai) -> Embeddings | None:
+    """A name means a model at the chat model's endpoint, so that documents go nowhere else."""
+    if not isinstance(given, str):
+        return given
+    runner = ai.with_default_llm()
+    if client := getattr(runner.chat_model, "root_async_client", None):
+        return Embeddings(given, str(client.base_url), client.api_key)
+    return Embeddings.beside(given, runner.options)
 
 
 def distinct(chosen: str | None, declared: Iterable[str]) -> tuple[str, ...]:

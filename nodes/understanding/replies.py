@@ -195,6 +195,10 @@ def _option(
 ) -> Parsed | Ambiguous | None:
     labels = [Words(option.label.replace("_", " ")) for option in options]
     pairs = list(zip(options, labels, strict=True))
+    # Under the label "yes", a value such as "carrier" is the option's real name.
+    pairs += [
+        (o, Words(o.value)) for o in options if is_a_switch(o.label) and isinstance(o.value, str)
+    ]
     same = [option for option, label in pairs if label.folded == said.folded]
     if not same and said.plain and said.words:
         same = [option for option, label in pairs if label.words == said.words]
@@ -203,6 +207,8 @@ def _option(
     switches = {fold(one.label) in vocabulary.YES: one for one in options if is_a_switch(one.label)}
     if (answer := yes_or_no(said)) in switches:
         return Parsed(switches[answer].value)
+    if answer and len(options) == 1:
+        return Parsed(options[0].value)
     if len(said.numbers) == 1 and len(said.numbers[0].readings) == 1:
         number = said.numbers[0]
         text, rest = f"{number.readings[0]:f}", blank(said.digits, [(number.start, number.end)])

@@ -82,11 +82,11 @@ def tools_to_replan(branch: Branch) -> list[str]:
 
 
 def _barren(branch: Branch) -> bool:
-    """Whether the routed tools produced nothing. A write or the user's own no is an outcome."""
+    """Whether the routed tools produced nothing. A write or the user's own no is something."""
     if branch.gone or any("ended" in call for call in branch.task["calls"]):
         return False
     return not any(
-        run.status == "ok" or run.tool.declared.writes
+        run.tool.declared.writes or (run.blocker or run).status == "ok"
         for run in branch.called.values()
         if run.call and run.call["role"] == "routed"
     )

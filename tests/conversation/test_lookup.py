@@ -8,6 +8,7 @@ from typing import Annotated
 
 import pytest
 from langchain_core.tools import ToolException, tool
+from langchain_openai import ChatOpenAI
 from pydantic import BaseModel, Field
 
 from cuegraph import (
@@ -380,3 +381,17 @@ async def test_a_choice_may_rest_on_the_models_reading_of_some_words(
 ):
     model = ScriptedModel([call("refund", number=7, method="voucher")])
     assert (await make_assistant([make_shop()[0]], model).ask(message)).question.field == field
+
+
+@pytest.mark.parametrize("as_object", [False, True])
+async def test_documents_are_embedded_at_the_models_endpoint(
+    make_assistant, tmp_path, monkeypatch, as_object
+):
+    (tmp_path / "note.md").write_text("A private note.")
+    with OpenAiServer() as own, OpenAiServer() as usual:
+        monkeypatch.setenv("OPENAI_BASE_URL", usual.url)
+        model = (
+            ChatOpenAI(model="m", base_url=own.url, api_key=own.key) if as_object else own.options()
+        )
+        await make_assistant([], model, embeddings="small").ingest(tmp_path)
+    assert (len(own.embedding_requests), len(usual.embedding_requests)) == (1, 0)

@@ -246,3 +246,17 @@ def test_any_date_is_read_in_each_usual_spelling():
 )
 def test_giving_up(reply, rest):
     assert split_abandonment(reply) == rest
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"), [("carrier", "carrier"), ("Not a carrier.", "not a carrier")]
+)
+def test_a_yes_or_no_option_is_also_known_by_its_value(reply, value):
+    options = [Option("yes", "carrier"), Option("no", "not a carrier")]
+    parsed = parse_reply(reply, {"type": "string"}, options=options, today=TODAY)
+    assert parsed == Parsed(value)
+
+
+def test_yes_takes_the_only_option_and_no_does_not():
+    only = {"field": {"type": "string"}, "options": [Option("Gout", "gout")], "today": TODAY}
+    assert (parse_reply("yes", **only), parse_reply("no", **only)) == (Parsed("gout"), None)
