@@ -21,16 +21,15 @@ from cuegraph.knowledge import Concept, Knowledge
 ROUNDS = 2
 
 
-def cpu_seconds() -> float:
-    """Of this process and its server. Unlike wall time, it hardly depends on other load."""
-    return time.process_time() + sum(sum(p.cpu_times()[:2]) for p in psutil.Process().children())
+def server_cpu() -> float:
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
 
 
 async def timed(work) -> tuple[float, float]:
-    """Wall and CPU time."""
-    cpu, wall = cpu_seconds(), time.perf_counter()
+    """Wall time, and the CPU time of this process and its server, which other load hardly moves."""
+    server, cpu, wall = server_cpu(), time.process_time(), time.perf_counter()
     await work
-    return time.perf_counter() - wall, cpu_seconds() - cpu
+    return time.perf_counter() - wall, time.process_time() - cpu + server_cpu() - server
 
 
 def compare(what: str, times: list, other: str, other_times: list) -> None:

@@ -8,6 +8,7 @@ relation without `origins` means.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
 from cuegraph.knowledge.concepts import Concept, normalize_label
 from cuegraph.knowledge.documents import derive_id
@@ -27,6 +28,19 @@ _EACH_PAIR = """
     UNWIND range(0, size($sources) - 1) AS i
     WITH i, nodes[$sources[i]] AS source, nodes[$targets[i]] AS target
 """
+
+
+class _Node(NamedTuple):
+    """A concept's least spelling from any origin, and the least that was written directly."""
+
+    uid: str
+    type: str
+    spelling: str
+    direct: str | None = None
+
+    def spelled(self, spelling: str, direct: str | None) -> "_Node":
+        least_direct = min(self.direct, direct) if self.direct and direct else self.direct or direct
+        return _Node(self.uid, self.type, min(self.spelling, spelling), least_direct)
 
 
 def concept_prefix(domain: str) -> str:
@@ -121,34 +135,55 @@ def _mark(run: Run, domain: str, statements: Sequence[Facts]) -> set[str]:
 def _write_concepts(
     run: Run, domain: str, statements: Sequence[Facts]
 ) -> tuple[dict[str, str], set[str]]:
-    """Returns each concept's element id by key, and the keys of those that are new."""
+    """Returns each concept's element id by key, and the keys of those that are new.
+
+    Under the lock, looking first and then creating is safe, and quicker than MERGE.
+    """
     prefix = concept_prefix(domain)
-    least: dict[tuple[str, bool], dict[str, tuple[str, str]]] = defaultdict(dict)
+    wanted: dict[str, _Node] = {}
     for facts in statements:
         for key, concept in facts.concepts.items():
-            group = least[concept.type, facts.origin is None]
-            row = (concept_uid(prefix, concept), facts.spelling(concept))
-            group[key] = min(row, group.get(key, row))
-    nodes, new = {}, set()
-    for (type, direct), group in least.items():
-        [(rows,)] = run(
-            """UNWIND range(0, size($rows) - 1) AS n MERGE (c:Concept {uid: $rows[n][0]})
-            WITH n, c, $rows[n][1] AS given, c.spelling IS NULL AS new
-            WITH n, c, new, CASE WHEN c.spelling < given THEN c.spelling ELSE given END AS least,
-                CASE WHEN NOT $direct OR c.direct < given THEN c.direct ELSE given END AS direct
-            SET c += {name: substring(least, 1), type: $type, spelling: least, direct: direct},
-                c:$($labels)
-            WITH n, c, new ORDER BY n RETURN collect([elementId(c), new])""",
-            rows=list(group.values()),
+            spelling = facts.spelling(concept)
+            node = wanted.get(key) or _Node(concept_uid(prefix, concept), concept.type, spelling)
+            wanted[key] = node.spelled(spelling, None if facts.origin else spelling)
+    keys, ids, changed = list(wanted), {}, []
+    [(stored,)] = run(
+        """UNWIND range(0, size($uids) - 1) AS n MATCH (c:Concept {uid: $uids[n]})
+        RETURN collect([n, elementId(c), c.spelling, c.direct])""",
+        uids=[node.uid for node in wanted.values()],
+    )
+    for position, id, *spellings in stored:
+        ids[keys[position]] = id
+        node = wanted.pop(keys[position]).spelled(*spellings)
+        if [node.spelling, node.direct] != spellings:
+            changed.append((node.uid, node.spelling, node.direct))
+    if changed:
+        run(
+            """UNWIND $rows AS row MATCH (c:Concept {uid: row[0]})
+            SET c.name = substring(row[1], 1), c.spelling = row[1], c.direct = row[2]""",
+            rows=changed,
+        )
+    return ids | _create(run, wanted), set(wanted)
+
+
+def _create(run: Run, nodes: dict[str, _Node]) -> dict[str, str]:
+    by_type, ids = defaultdict(list), {}
+    for key, node in nodes.items():
+        by_type[node.type].append(key)
+    for type, keys in by_type.items():
+        [(created,)] = run(
+            """UNWIND range(0, size($uids) - 1) AS n
+            CREATE (c:Concept:$($labels) {uid: $uids[n], name: substring($spellings[n], 1),
+                type: $type, spelling: $spellings[n], direct: $direct[n]})
+            WITH n, elementId(c) AS id ORDER BY n RETURN collect(id)""",
+            uids=[nodes[key].uid for key in keys],
+            spellings=[nodes[key].spelling for key in keys],
+            direct=[nodes[key].direct for key in keys],
             type=type,
-            direct=direct,
             labels=[] if type in OWN_LABELS else [type],
         )
-        for key, (node, created) in zip(group, rows, strict=True):
-            nodes[key] = node
-            if created:
-                new.add(key)
-    return nodes, new
+        ids.update(zip(keys, created, strict=True))
+    return ids
 
 
 def _write_relations(

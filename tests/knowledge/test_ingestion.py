@@ -264,7 +264,9 @@ async def test_another_process_ingests_is_killed_and_is_resumed(
     command = [sys.executable, "-c", INGESTING, folder, domain, place.data, server.url]
     with subprocess.Popen(command, cwd=ROOT / "tests") as process:
         try:
-            await server.received(2 * PAGES)
+            while len(server.requests) < 2 * PAGES:
+                assert process.poll() is None
+                await asyncio.sleep(0.02)
             [hit] = await knowledge.search(domain, "Where is Pécs?", relevant_only=True)
             assert hit.source.endswith("c.team.md")
         finally:

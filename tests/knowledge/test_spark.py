@@ -23,6 +23,9 @@ def spark_is_installed():
 
 async def test_two_executors_give_the_same_graph_as_one_process(neo4j, folder, domain, monkeypatch):
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    monkeypatch.setenv(
+        "JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    )  # quick start
     write(folder)
     (folder / "empty.md").touch()
     with OpenAiServer(respond=extract) as server:
