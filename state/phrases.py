@@ -17,7 +17,7 @@ class Phrases:
     not_understood: str = "I could not find the answer in that."
     ambiguous: str = "That could mean {readings}."
     either_or: str = " or "
-    invalid: str = "I cannot use that {field}: {reason}."
+    invalid: str = "I cannot use that as the {field}: {reason}."
     not_an_option: str = "That is not one of the choices."
     already_answered: str = "That question is no longer open."
     given_up: str = "I am sorry, I could not get what I need for {tool}, so I have left it."

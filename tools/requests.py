@@ -1,6 +1,7 @@
 """A tool's request: its fields, and how values for them are validated."""
 
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +19,8 @@ from cuegraph.tools.markers import Ask, markers_of
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator as SchemaValidator
+
+_SUBJECT = re.compile(r"^(?:Input|String|List|Set|Tuple|Value|Date|Decimal input)(?= should )")
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class TypedRequest:
         for detail in error.errors(include_url=False):
             place = detail["loc"]
             name = str(place[0]) if place and place[0] in self.fields else None
-            reason = detail["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
+            reason = _for_the_user(detail["msg"])
             if detail["type"] != "missing":
                 problems.setdefault(name, reason.rstrip("."))
             elif len(place) > 1:
@@ -114,6 +117,12 @@ class SchemaRequest:
                 problems.setdefault(str(error.path[0]) if error.path else None, error.message)
         valid = complete and not problems
         return Validated({str(self.parameter): dict(values)} if valid else None, problems)
+
+
+def _for_the_user(message: str) -> str:
+    """Pydantic writes for programmers: "List should have at least 2 items after validation"."""
+    message = _SUBJECT.sub("it", message).replace(" after validation, not ", ", not ")
+    return message.removeprefix("Value error, ").removeprefix("Assertion failed, ")
 
 
 def _is_model(annotation: Any) -> bool:

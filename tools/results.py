@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 from enum import Enum
 from typing import Any, Literal, Self
 
@@ -97,7 +98,14 @@ def as_options(choices: Choices) -> tuple[Option, ...]:
 def _as_option(choice: Any) -> Option:
     if isinstance(choice, Option):
         return choice
-    return Option(str(choice.value if isinstance(choice, Enum) else choice), choice)
+    return Option(_label(choice.value if isinstance(choice, Enum) else choice), choice)
+
+
+def _label(value: Any) -> str:
+    """A time on the minute is shown as people write it, and as they will type it back."""
+    if isinstance(value, time | datetime) and not (value.second or value.microsecond):
+        return value.isoformat(timespec="minutes").replace("T", " ")
+    return str(value)
 
 
 def _as_sources(sources: Sources) -> tuple[Source, ...]:

@@ -90,8 +90,9 @@ class Findings:
             self.endings.update(["content"] if run.tool.declared.writes else [])
         elif status == "unknown" or run.key in self.turn.journal.writes:
             self.endings.add(status)  # the write's own notice tells of it
-        elif status != "skipped" or _is_skip_news(run):
-            self._note(status, failure_notice(run.tool.name, run.outcome, self.turn.phrases))
+        elif status != "skipped" or (_is_skip_news(run) and not _is_told_for_it(run.blocker)):
+            for name in _given_up_for(run) or [run.tool.name]:
+                self._note(status, failure_notice(name, run.outcome, self.turn.phrases))
 
     def _note(self, ending: str, notice: str) -> None:
         self.endings.add(ending)
@@ -128,6 +129,18 @@ def _is_skip_news(run: Run) -> bool:
     """A parent accounts for its subtasks' skips, and a dependency's own answer for its one."""
     answered_for = run.blocker is not None and run.blocker.status == "ok"
     return run.call is not None and not run.branch.task["ancestors"] and not answered_for
+
+
+def _is_told_for_it(blocker: Run | None) -> bool:
+    return blocker is not None and bool(_given_up_for(blocker))
+
+
+def _given_up_for(run: Run) -> list[str]:
+    """The tools that a failed lookup was only needed by. The user asked for those, not for it."""
+    if run.call or run.tool.declared.writes or run.status not in ("failed", "timed_out"):
+        return []
+    skipped = (it for it in run.branch.runs if it.status == "skipped" and it.blocker is run)
+    return [it.tool.name for it in skipped if _is_skip_news(it)]
 
 
 def _is_shown(run: Run, request: Branch) -> bool:

@@ -76,7 +76,9 @@ async def test_an_ambiguous_date_is_asked_again_unless_a_locale_is_set(make_assi
 async def test_an_invalid_value_is_asked_again_with_the_reason(shop):
     assistant, runs = shop([call("dose", age=400)])
     first = await converse(assistant, "A dose for age 400")
-    assert first.text == f"I cannot use that age: Input should be less than or equal to 120. {AGE}"
+    assert (
+        first.text == f"I cannot use that as the age: it should be less than or equal to 120. {AGE}"
+    )
     assert (await converse(assistant, "40", "0")).text.endswith(f"greater than 0. {WEIGHT}")
     await converse(assistant, "70", "no")
     assert runs == [("dose", 40, 70, False)]
@@ -110,7 +112,9 @@ async def test_a_rule_across_fields_blames_the_latest_value(make_assistant):
 
     assistant = make_assistant([plugin], ScriptedModel([call(book)]), services={"longest": 7})
     reply = await converse(assistant, "Book", "5", "30")
-    assert reply.text == "I cannot use that last: the stay is too long. Please give the last."
+    assert (
+        reply.text == "I cannot use that as the last: the stay is too long. Please give the last."
+    )
     assert (await converse(assistant, "9")).text == "5-9"
 
 
@@ -124,7 +128,7 @@ async def test_a_correction_replaces_an_earlier_value(shop):
 async def test_a_rejected_correction_keeps_the_old_value(shop):
     assistant, runs = shop([call("dose", age=30)], [call("dose", age=310)])
     reply = await converse(assistant, "A dose for age 30", "sorry, the age is 310")
-    assert reply.text.startswith("I cannot use that age") and reply.text.endswith(WEIGHT)
+    assert reply.text.startswith("I cannot use that as the age") and reply.text.endswith(WEIGHT)
     await converse(assistant, "70", "no")
     assert runs == [("dose", 30, 70, False)]
 

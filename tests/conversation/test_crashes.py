@@ -75,10 +75,7 @@ async def test_no_write_runs_twice_and_no_turn_is_lost(
         seen.add((paid_before, "retried" if len(keys) == 2 else reply.status))
 
         after = await assistant.ask("Thanks", thread=folder.name)
-        assert (after.text, payments(folder)) == (
-            "I cannot help with that. I can help with: pay.",
-            keys,
-        )
+        assert (after.text, payments(folder)) == ("I can help with: pay.", keys)
         await assistant.aclose()
 
     assert seen >= {(0, "answered"), (1, "retried" if "idempotent" in options else "failed")}
