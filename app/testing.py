@@ -17,6 +17,7 @@ from pydantic_core import to_json, to_jsonable_python
 
 from cuegraph.ai.calls import ToolCall
 from cuegraph.state.bridge import wait
+from cuegraph.state.errors import ConfigurationError
 
 __all__ = ["ScriptExhaustedError", "ScriptedModel", "ScriptedRequest", "call"]
 
@@ -57,6 +58,12 @@ class ScriptedModel(BaseChatModel):
     _places: "count[int]" = PrivateAttr(default_factory=count)
 
     def __init__(self, *replies: Any, context_window: int | None = None) -> None:
+        for reply in replies:
+            if isinstance(reply, list | tuple) and len({_is_call(it) for it in reply}) > 1:
+                raise ConfigurationError(
+                    "A list is one reply, so it cannot mix calls with other things. Give each "
+                    'reply as an argument of its own: ScriptedModel([call(...)], "The answer").'
+                )
         profile: Any = {"max_input_tokens": context_window} if context_window else None
         super().__init__(profile=profile, cache=False)
         self._replies = replies
@@ -100,7 +107,7 @@ class ScriptedModel(BaseChatModel):
         place = next(self._places)
         if place >= len(self._replies):
             raise ScriptExhaustedError(
-                f"ScriptedModel has {len(self._replies)} replies, and this is call {place + 1}. "
+                f"ScriptedModel has no reply left for call {place + 1}. {_wanted(request)} "
                 f"Its last message: {messages[-1].text[:300]!r}"
             )
         reply = self._replies[place]
@@ -112,13 +119,23 @@ class ScriptedModel(BaseChatModel):
         return _as_message(reply, place)
 
 
+def _is_call(reply: Any) -> bool:
+    return isinstance(reply, ToolCall)
+
+
+def _wanted(request: ScriptedRequest) -> str:
+    if request.tools:
+        return f"It offers {', '.join(request.tools)}: add a call(...), or [] to call none."
+    return "It offers no tools: add the text, or the object, that the model would give."
+
+
 def _as_message(reply: Any, place: int) -> AIMessage:
     if isinstance(reply, AIMessage):
         return reply.model_copy()
     if isinstance(reply, str):
         return AIMessage(reply)
     calls = reply if isinstance(reply, list | tuple) else [reply]
-    if not calls or not all(isinstance(item, ToolCall) for item in calls):
+    if not calls or not all(map(_is_call, calls)):
         return AIMessage(to_json(reply).decode())
     return AIMessage(
         "",

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from langchain_core.messages import AIMessage
 
-from cuegraph import Ai, ModelError, RateLimitError, TruncatedReplyError
+from cuegraph import Ai, ConfigurationError, ModelError, RateLimitError, TruncatedReplyError
 from cuegraph.ai import ToolSpec
 from cuegraph.testing import ScriptedModel, call
 
@@ -42,10 +42,23 @@ async def test_faults_can_be_scripted():
 
 async def test_running_out_fails_loudly_and_is_not_retried():
     model = ScriptedModel()
-    with pytest.raises(AssertionError, match=r"has 0 replies, and this is call 1.*Who") as caught:
+    with pytest.raises(AssertionError, match=r"no reply left for call 1.*Who") as caught:
         await Ai(model).with_default_llm().create_object_if_possible("Who?", int)
     assert not isinstance(caught.value, ModelError)
     assert len(model.requests) == 1
+
+
+async def test_running_out_says_what_kind_of_reply_to_add():
+    runner = Ai(ScriptedModel()).with_default_llm()
+    with pytest.raises(AssertionError, match=r"offers book: add a call"):
+        await runner.request_calls("Monday", SPECS)
+    with pytest.raises(AssertionError, match="add the text"):
+        await runner.generate_text("Hi")
+
+
+def test_a_whole_script_in_one_list_is_refused():
+    with pytest.raises(ConfigurationError, match="an argument of its own"):
+        ScriptedModel([call(book), "Booked."])
 
 
 async def test_it_is_a_chat_model_for_sync_code_too():
