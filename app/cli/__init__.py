@@ -17,8 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     terminal.prepare()
     arguments = Namespace()
+    words = sys.argv[1:] if argv is None else argv
     try:
-        return _run(build_parser().parse_args(argv, arguments))
+        return _run(build_parser().parse_args(words or ["--help"], arguments))
     except KeyboardInterrupt:
         terminal.note("Interrupted.")
         return terminal.INTERRUPTED

@@ -3,6 +3,7 @@
 import textwrap
 from argparse import Namespace
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from cuegraph.cli import terminal
 from cuegraph.cli.loading import (
@@ -14,9 +15,14 @@ from cuegraph.cli.loading import (
 from cuegraph.cli.progress import ingestion_bars
 from cuegraph.state.errors import InvalidInputError
 
+if TYPE_CHECKING:
+    from cuegraph import Assistant
+
 
 async def ingest(arguments: Namespace) -> int:
     async with build_assistant(arguments) as assistant:
+        if not (arguments.app or assistant.plugins or assistant.settings.domain):
+            await _refuse_a_stray_domain(assistant)
         if arguments.extract and any(plugin.vocabulary for plugin in assistant.plugins):
             mention_default_model(assistant, arguments)
         with ingestion_bars() as on_progress:
@@ -36,6 +42,16 @@ async def ingest(arguments: Namespace) -> int:
     if report.missing:
         terminal.note("To forget the documents whose file is gone, add --prune.")
     return 1 if report.failed else 0
+
+
+async def _refuse_a_stray_domain(assistant: "Assistant") -> None:
+    """A forgotten `--app` would put the files where its plugins never look, and run no hook."""
+    domains = await assistant.knowledge.domains()
+    if domains and assistant.domain not in domains:
+        raise InvalidInputError(
+            f"The stored documents belong to {', '.join(domains)}. To add to them, give --app or "
+            f"--domain as before. To keep these apart, give --domain {assistant.domain}."
+        )
 
 
 async def search(arguments: Namespace) -> int:

@@ -9,7 +9,8 @@ from functools import reduce
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, cast
 
 from cuegraph.ai.connect import default_model, is_local
 from cuegraph.ai.embeddings import Embeddings
@@ -133,12 +134,28 @@ async def _ingest_docs(assistant: "Assistant", folder: str) -> None:
 
 
 def _import_app(target: str) -> Any:
-    module, _, name = target.rpartition(":")
-    if not (module and name):
-        raise ConfigurationError(f"--app takes MODULE:NAME, such as shop:plugin, not {target!r}.")
+    from cuegraph import Assistant, Plugin
+
+    module, _, name = target.partition(":")
+    found = _import_module(module)
+    apps = {key: it for key, it in vars(found).items() if isinstance(it, Assistant | Plugin)}
+    if not name and len({id(app) for app in apps.values()}) == 1:
+        name = next(iter(apps))
+    app = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), cast(Any, found))
+    if app is None:
+        if name:
+            problem = f"finds no {name!r} in the module {module}"
+        else:
+            problem = f"finds {'several' if apps else 'no'} plugins or assistants in {module}"
+        choices = " or ".join(f"{module}:{key}" for key in apps) or "MODULE:NAME"
+        raise ConfigurationError(f"--app {problem}. Use {choices}.")
+    return app
+
+
+def _import_module(module: str) -> ModuleType:
     sys.path.insert(0, str(Path.cwd()))
     try:
-        found = import_module(module.removesuffix(".py").removeprefix("./").replace("/", "."))
+        return import_module(module.removesuffix(".py").removeprefix("./").replace("/", "."))
     except CuegraphError:
         raise
     except Exception as error:
@@ -148,13 +165,6 @@ def _import_app(target: str) -> Any:
         raise ConfigurationError(
             f"--app cannot import {module}: {type(error).__name__}: {error}{where}."
         ) from error
-    try:
-        app = reduce(getattr, name.split("."), found)
-    except AttributeError:
-        app = None
-    if app is None:
-        raise ConfigurationError(f"--app finds no {name!r} in the module {module}.")
-    return app
 
 
 def _as_plugins(app: Any, target: str) -> list["Plugin"]:

@@ -21,6 +21,30 @@ def test_an_app_is_a_plugin_a_list_or_an_assistant(cuegraph, model, name):
     assert (run.status, run.out, run.err) == (0, "High tide in Dover is at noon.\n", "")
 
 
+@pytest.mark.parametrize("target", ["harbour", "harbour.py", "./harbour.py"])
+def test_a_module_with_one_plugin_needs_no_name(cuegraph, folder, target):
+    module = folder / "harbour.py"
+    module.write_text(module.read_text().replace("assistant = Assistant(plugins)", ""))
+
+    assert "tide(port)" in cuegraph("tools", "--app", target).out
+
+
+def test_the_bare_command_shows_the_help(cuegraph):
+    assert cuegraph() == cuegraph("--help")
+
+
+def test_ingest_starts_no_second_domain_when_the_app_is_forgotten(cuegraph):
+    cuegraph("ingest", "docs/fuel.md", "--no-embed", *HARBOUR)
+
+    forgotten = cuegraph("ingest", "docs", "--no-embed")
+
+    assert forgotten.status == 1
+    assert "belong to harbour" in forgotten.err
+    assert cuegraph("search", "diesel", "--json").json
+    assert cuegraph("ingest", "docs", "--no-embed", "--domain", "default").status == 0
+    assert cuegraph("ingest", "docs", "--no-embed").status == 0
+
+
 def test_shared_flags_may_come_before_the_command(cuegraph):
     assert (
         cuegraph("--demo", "tools").out == cuegraph("tools", "--demo").out != cuegraph("tools").out
@@ -194,7 +218,7 @@ def test_the_default_model_is_announced_and_not_loaded_needlessly(cuegraph, monk
 @pytest.mark.parametrize(
     ("arguments", "status", "culprit"),
     [
-        ([], 2, "COMMAND"),
+        (["--demo"], 2, "COMMAND"),
         (["aks"], 2, "aks"),
         (["ask", "hi", "--colour"], 2, "--colour"),
         (["ask", "hi", "--thread", ""], 2, "--thread"),
@@ -209,7 +233,10 @@ def test_the_default_model_is_announced_and_not_loaded_needlessly(cuegraph, monk
         (["search", "x", "--data", "nowhere"], 1, "nowhere"),
         (["forget", "nowhere", "--demo"], 1, "nowhere"),
         (["eval", "nowhere.yaml"], 1, "nowhere.yaml"),
-        (["tools", "--app", "harbour"], 1, "MODULE:NAME"),
+        (["tools", "--app", "harbour"], 1, "harbour:plugin or harbour:assistant"),
+        (["tools", "--app", "json"], 1, "no plugins"),
+        (["tools", "--app", ":plugin"], 1, "--app"),
+        (["tools", "--app", "harbour:plugn"], 1, "harbour:plugin"),
         (["tools", "--app", "nowhere:plugin"], 1, "nowhere"),
         (["tools", "--app", "harbour:nothing"], 1, "nothing"),
         (["tools", "--app", "harbour:number"], 1, "int"),
