@@ -110,7 +110,22 @@ class LinkedTool:
                     f"{self.name!r} does not have. It may take: "
                     f"{', '.join(sorted(self.signature.names))}."
                 )
+        self._check_order_of_options()
         return names
+
+    def _check_order_of_options(self) -> None:
+        """Fields are asked for in order, so an options function has only the earlier ones."""
+        unasked = {name for name, field in self.request.fields.items() if field.required}
+        for name, field in self.request.fields.items():
+            unasked.discard(name)
+            options = field.ask and field.ask.options
+            if not callable(options) or isinstance(options, type):
+                continue
+            if later := unasked.intersection(parameter_names(options)):
+                raise ConfigurationError(
+                    f"The options of {name!r} in tool {self.name!r} take {min(later)!r}, which is "
+                    f"asked for later. Declare {min(later)!r} before {name!r}."
+                )
 
 
 def _priority(tool: Tool[..., Any], needed: Sequence[LinkedTool]) -> int:

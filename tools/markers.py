@@ -9,6 +9,8 @@ from pydantic import GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
+from cuegraph.state.errors import ConfigurationError
+
 Choices = Iterable[Any] | Mapping[str, Any]
 
 
@@ -22,6 +24,14 @@ class Ask:
 
     text: str
     options: Choices | Callable[..., Any] | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.options, str):
+            raise ConfigurationError(
+                f"Ask({self.text!r}) has the text {self.options!r} as its options. Give a list."
+            )
+        if isinstance(self.options, Iterator):  # they are read for every question
+            object.__setattr__(self, "options", tuple(self.options))
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,6 +119,9 @@ class Plugin:
             "description": inspect.getdoc(underlying(function)) or "",
             **options,
         }
+        for several in ("examples", "roles", "tool_groups"):
+            if isinstance(settings.get(several), str):  # a type checker passes it as a Sequence
+                settings[several] = [settings[several]]
         tool: Tool[..., Any] = Tool(
             function=function,
             plugin=self.name,

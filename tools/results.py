@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from enum import Enum
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic_core import to_json
 
 from cuegraph.state.chat import Mode
-from cuegraph.state.errors import CuegraphError
+from cuegraph.state.errors import ConfigurationError, CuegraphError
 from cuegraph.state.questions import Option
 from cuegraph.state.sources import Source
 from cuegraph.tools.markers import Choices
@@ -32,6 +32,12 @@ class Result:
     sources: tuple[Source, ...] = ()
     field: str | None = None
     options: tuple[Option, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.mode not in (*get_args(Mode), "ask"):
+            raise ConfigurationError(
+                "Make a Result with one of its methods, such as Result.answer(text)."
+            )
 
     @classmethod
     def context(cls, value: Any, *, sources: Sources = ()) -> Self:

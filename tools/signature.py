@@ -76,7 +76,15 @@ def _parameters(tool: Tool[..., Any]) -> list[inspect.Parameter]:
                 f"Tool {tool.name!r} has a marker as the default of {parameter.name!r}. Write "
                 f"{parameter.name}: Annotated[TYPE, {type(parameter.default).__name__}(...)]."
             )
-        parameters.append(parameter.replace(annotation=_annotation(tool, parameter)))
+        annotation = _annotation(tool, parameter)
+        for marker in markers_of(annotation):
+            if marker is Ask or marker is Needs:
+                call = 'Ask("the question")' if marker is Ask else "Needs(the_tool)"
+                raise ConfigurationError(
+                    f"Tool {tool.name!r} has a bare {marker.__name__} on {parameter.name!r}. "
+                    f"Write {call}."
+                )
+        parameters.append(parameter.replace(annotation=annotation))
     return parameters
 
 

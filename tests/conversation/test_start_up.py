@@ -5,7 +5,7 @@ from typing import Annotated
 
 import pytest
 
-from cuegraph import Ask, Assistant, ConfigurationError, Limits, Needs, Plugin, StorageError
+from cuegraph import Ask, Assistant, ConfigurationError, Limits, Needs, Plugin, Result, StorageError
 from cuegraph.testing import ScriptedModel
 from support.shop import make_shop
 
@@ -49,6 +49,16 @@ def marker_as_default(plugin):
     def pick(item: str = question): ...
 
 
+def bare_marker(plugin):
+    @plugin.tool
+    def receipt(order: Annotated[dict, Needs]): ...
+
+
+def options_from_a_later_field(plugin):
+    @plugin.tool
+    def book(slot: Annotated[str, Ask("When?", options=lambda day: [])], day: str): ...
+
+
 def greedy_decomposer(plugin):
     plugin.tool(name="parent")(lambda topic: None).decompose(lambda subject: [])
 
@@ -63,6 +73,11 @@ def greedy_decomposer(plugin):
         (needs_a_stranger, "'lonely' needs 'nobody'"),
         (untyped_service, "'query' has a parameter.*Connection.*ctx.services"),
         (marker_as_default, r"item: Annotated\[TYPE, Ask"),
+        (bare_marker, r"'receipt' has a bare Needs on 'order'. Write Needs\("),
+        (options_from_a_later_field, "Declare 'day' before 'slot'"),
+        (lambda _: Ask("Size?", "SML"), "'SML' as its options"),
+        (lambda _: Result("Hello"), r"Result.answer\(text\)"),
+        (lambda p: p.tool(name="a", roles="fast")(lambda: 0), "'a' uses 'fast'"),
         (greedy_decomposer, "takes 'subject', which tool 'parent' does not have"),
         (lambda p: p.tool(name="a", roles=["fast"])(lambda: 0), "'a' uses 'fast'.*roles="),
         (lambda p: p.tool(name="a", tool_groups=["web"])(lambda: 0), "'a' uses 'web'"),

@@ -90,3 +90,14 @@ async def test_a_routed_time_finds_its_option(make_assistant, given):
 def test_seconds_are_shown_only_where_they_count():
     options = Result.ask("at", "When?", [datetime(2027, 3, 3, 9), time(9, 0, 5)]).options
     assert [option.label for option in options] == ["2027-03-03 09:00", "09:00:05"]
+
+
+async def test_options_from_a_generator_are_there_for_every_question(make_assistant):
+    plugin, question = Plugin("paint"), Ask("Which?", map(str.lower, ["Red", "Blue"]))
+
+    @plugin.tool
+    def paint(color: Annotated[str, question]):
+        return Result.answer(color)
+
+    assistant = make_assistant([plugin], ScriptedModel(call(paint)))
+    assert (await converse(assistant, "Paint it", "red")).text == "red"
