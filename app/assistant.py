@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self, Unpack
 from uuid import uuid4
 
@@ -43,7 +43,7 @@ class Assistant:
         self._setup = assemble(self.plugins, self.settings, options)
         self._owns_knowledge = options.get("knowledge") is None
         self._stores = {os.getpid(): _thread_store(self.settings)}
-        self._graph_from = cache(partial(build_turn_graph, self._setup))
+        self._turn_graph = build_turn_graph(self._setup)
 
     @cached_property
     def graph(self) -> ChatGraph:
@@ -218,7 +218,7 @@ class Assistant:
             text, uuid4().hex if thread is None else _checked("thread", thread), reply_to
         )
         turn = LiveTurn(self._setup, user=_user(user), listener=listener)
-        return await TurnRunner(self._graph_from, message, turn).run(fork or self._threads)
+        return await TurnRunner(self._turn_graph, message, turn).run(fork or self._threads)
 
 
 async def _as_events(

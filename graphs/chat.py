@@ -1,13 +1,14 @@
 """The chat graph."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from cuegraph.graphs.drawing import drawing_itself
 from cuegraph.nodes.answer import answer
+from cuegraph.nodes.begin import begin
 from cuegraph.nodes.clarify import clarify
 from cuegraph.nodes.decide import decide
 from cuegraph.nodes.names import priority_node, tool_node
@@ -29,20 +30,18 @@ def build_chat_graph(setup: Setup) -> ChatGraph:
     graph = StateGraph(
         ChatState, HostContext, input_schema=Conversation, output_schema=Conversation
     )
-    return drawing_itself(_compiled(graph, setup, start="route"))
+    return drawing_itself(_compiled(graph.add_edge(START, "route"), setup))
 
 
-def build_turn_graph(setup: Setup, start: Literal["route", "read_reply"]) -> TurnGraph:
+def build_turn_graph(setup: Setup) -> TurnGraph:
     """The same graph for `Assistant`, which stores the state itself: it stops at a question."""
     graph = StateGraph(ChatState, HostContext, output_schema=Checkpoint)
-    return _compiled(graph, setup, start, stop=["clarify"])
+    graph.add_node("begin", _InTurn(begin, setup)).add_edge(START, "begin")
+    return _compiled(graph, setup, stop=["clarify"])
 
 
 def _compiled(
-    graph: StateGraph[ChatState, HostContext, Any, Any],
-    setup: Setup,
-    start: str,
-    stop: list[str] | None = None,
+    graph: StateGraph[ChatState, HostContext, Any, Any], setup: Setup, stop: list[str] | None = None
 ) -> CompiledStateGraph[ChatState, HostContext, Any, Any]:
     registry = setup.registry
     groups = [priority_node(level) for level in registry.priorities]
@@ -56,7 +55,6 @@ def _compiled(
     graph.add_node("read_reply", _InTurn(read_reply, setup))
     graph.add_node("answer", _InTurn(answer, setup), destinations=("plan", END))
 
-    graph.add_edge(START, start)
     graph.add_edge("route", "plan")
     graph.add_edge("decide", "plan")
     graph.add_edge("clarify", "read_reply")

@@ -3,7 +3,7 @@
 import re
 
 _RESERVED = re.compile(
-    r"(route|plan|decide|clarify|read_reply|answer|priority_-?\d+"
+    r"(begin|route|plan|decide|clarify|read_reply|answer|priority_-?\d+"
     r"|__\w+|checkpoint_\w+|configurable)(_tool)*"
 )
 

@@ -15,7 +15,7 @@ from cuegraph.nodes.work.calls import checked_calls, evidence_for, supported
 from cuegraph.nodes.work.inquiries import answer_schema, is_boolean, options_of
 from cuegraph.nodes.work.revision import Asker, dropped
 from cuegraph.nodes.work.tree import Branch, current_request, forgotten
-from cuegraph.state.chat import Call, ChatState, Task, Update
+from cuegraph.state.chat import TABLES, Call, ChatState, Task, Update
 from cuegraph.state.errors import LimitExceededError
 
 
@@ -146,9 +146,7 @@ def _push(task: Task, state: ChatState, turn: LiveTurn) -> Update:
 
 
 def _joined(first: Update, second: Update) -> Update:
-    tables = {
-        name: {**first.get(name, {}), **second.get(name, {})} for name in ("tasks", "outcomes")
-    }
+    tables = {name: {**first.get(name, {}), **second.get(name, {})} for name in TABLES}
     return {**first, **second, **tables}
 
 

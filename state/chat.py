@@ -121,4 +121,5 @@ class ChatState(Conversation, Checkpoint):
     reply: str  # the raw answer to `question`
 
 
+TABLES = ("tasks", "outcomes")  # the parts of state that `merge` joins
 Update = dict[str, Any]

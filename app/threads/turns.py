@@ -1,11 +1,10 @@
 """One turn of a stored conversation: hold the thread, run the graph, store what happened."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables.config import var_child_runnable_config
@@ -35,13 +34,8 @@ class Message:
 
 
 class TurnRunner:
-    def __init__(
-        self,
-        graph_from: Callable[[Literal["route", "read_reply"]], TurnGraph],
-        message: Message,
-        turn: LiveTurn,
-    ) -> None:
-        self._graph_from = graph_from
+    def __init__(self, graph: TurnGraph, message: Message, turn: LiveTurn) -> None:
+        self._graph = graph
         self._message = message
         self._turn = turn
         self._loop = asyncio.get_running_loop()
@@ -99,11 +93,8 @@ class TurnRunner:
         var_child_runnable_config.set(None)  # called inside another graph, it is still no subgraph
         text, paused = self._message.text, held.state.checkpoint
         messages = [*as_messages(held.state.history), HumanMessage(text, id="said")]
-        if paused:
-            given = {**paused, "messages": messages, "reply": text}
-            state = await self._graph_from("read_reply").ainvoke(given)
-        else:
-            state = await self._graph_from("route").ainvoke({"messages": messages})
+        given: dict[str, Any] = {"messages": messages, "reply": text}
+        state = await self._graph.ainvoke(given | dict(paused or ()))
         state.pop("__interrupt__", None)
         return cast(Checkpoint, state) if self._turn.question else None
 
