@@ -83,7 +83,7 @@ class Extractor:
         if self._relations:
             choice = Field(json_schema_extra={"enum": [*self._relations.values()]})
             edge: Any = create_model("Relation", source=str, relation=(str, choice), target=str)
-            bound = Field(default_factory=list, json_schema_extra={"maxItems": _MOST_ITEMS})
+            bound: Any = Field(default_factory=list, json_schema_extra={"maxItems": _MOST_ITEMS})
             fields["relations"] = (list[edge], bound)
         return create_model("Extraction", **fields)
 

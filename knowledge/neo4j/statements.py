@@ -167,7 +167,8 @@ def _write_concepts(
 
 
 def _create(run: Run, nodes: dict[str, _Node]) -> dict[str, str]:
-    by_type, ids = defaultdict(list), {}
+    by_type = defaultdict(list)
+    ids: dict[str, str] = {}
     for key, node in nodes.items():
         by_type[node.type].append(key)
     for type, keys in by_type.items():
