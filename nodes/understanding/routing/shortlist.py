@@ -44,9 +44,11 @@ class Ranking:
     def nearest(self) -> list[int]:
         """Only the tools that stand a chance, which is mostly just one. The nearest comes first."""
         chosen = set(self.asked_for())
+        if len(chosen) > 1:  # With several requests, the whole says little about each.
+            for scores in self.clauses:
+                chosen.update(at for at in self._rivals(scores) if scores[at] > _NEAR_TO_A_CLAUSE)
         for scores in self._readings:
-            top = self._top(scores, _MOST_RIVALS)
-            chosen.update(at for at in top if scores[at] >= scores[top[0]] - _AS_NEAR_AS_THE_BEST)
+            chosen.update(self._rivals(scores))
         return sorted(chosen, key=lambda at: -max(scores[at] for scores in self._readings))
 
     def asked_for(self) -> list[int]:
@@ -63,6 +65,10 @@ class Ranking:
     @property
     def _readings(self) -> list[Scores]:
         return [self.whole, self.topic] if self.topic and self.follows_up else [self.whole]
+
+    def _rivals(self, scores: Scores) -> list[int]:
+        top = self._top(scores, _MOST_RIVALS)
+        return [at for at in top if scores[at] >= scores[top[0]] - _AS_NEAR_AS_THE_BEST]
 
     def _top(self, scores: Scores, count: int) -> list[int]:
         return heapq.nlargest(count, scores, key=scores.__getitem__)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-_MOST_CLAUSES = 8
+_MOST_CLAUSES = 16
 _LONGEST_CHAIN = 4
 _LONGEST_FOLLOW_UP = 160
 
 _WORD_BREAK = re.compile(r"[_.\-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CLAUSE_BREAK = re.compile(
-    r"[.?!;]\s+|\n|,? \b(?:and|also|then|plus|és|majd|illetve)\b |[。？！；]|然后|还有|并且", re.I
+    r"[.?!;,]\s+|\n| (?:and|also|then|plus|és|majd|illetve) |[。？！；，]|然后|还有|并且", re.I
 )
 _CLAUSE = re.compile(r"\S \S+ \S|[\u3400-\u9fff]{3}")
 _LEANS_BACK = re.compile(

@@ -45,7 +45,7 @@ def _call(spec: ToolSpec, said: Passage) -> str:
         # Where the message negates something, the choice that it names may be the one not meant.
         value = _value({"enum": choices} if choices and not said.negated else schema)
         entry = f'{_literal(as_json(name) + ": ")} ({value} | "null")'
-        due = name in required_of(spec) or choices or _is_a_named_switch(field, said)
+        due = name in required_of(spec) or choices or _is_named(field, said)
         (required if due else optional).append(entry)
     body, either = ' ", " '.join(required), f"({' | '.join(optional)})"
     if required and optional:
@@ -64,10 +64,9 @@ def _named_choices(field: Field, said: Passage) -> list[Any]:
     return list(compress(field.choices, shares)) if 1 in shares else []
 
 
-def _is_a_named_switch(field: Field, said: Passage) -> bool:
-    switch = field.types == {"boolean"} or any(map(is_a_switch, field.choices))
+def _is_named(field: Field, said: Passage) -> bool:
     subject = field.wording.subject
-    return switch and bool(subject) and all(said.touches([word]) for word in subject)
+    return bool(subject) and all(said.touches([word]) for word in subject)
 
 
 def _value(field: JsonSchema) -> str:
