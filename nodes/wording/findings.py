@@ -10,6 +10,7 @@ from cuegraph.state.chat import Outcome
 from cuegraph.state.reply import Status
 from cuegraph.state.sources import Source
 from cuegraph.state.writes import Write
+from cuegraph.tools.documents import SEARCH_DOCUMENTS
 
 # When a request has several kinds of ending, the first of these is its status.
 _PRECEDENCE: tuple[tuple[str, Status], ...] = (
@@ -43,6 +44,7 @@ class Findings:
     own_words: list[str] = field(default_factory=list)  # tools' answers, verbatim or streamed
     worded_writes: list[Write] = field(default_factory=list)  # a generated answer tells of them
     endings: set[str] = field(default_factory=set)
+    only_passages: bool = False  # all that it has came from the search of documents
 
     @classmethod
     def of(cls, request: Branch, turn: LiveTurn) -> Self:
@@ -58,6 +60,7 @@ class Findings:
             shown = []
         for run in shown:
             findings._show(run)
+        findings.only_passages = [run.tool.name for run in shown] == [SEARCH_DOCUMENTS]
         return findings
 
     @property
@@ -68,6 +71,10 @@ class Findings:
     def blank(self) -> bool:
         """Whether nothing was found, and nothing went wrong."""
         return not self.endings
+
+    def drop_passages(self) -> None:
+        self.material, self.prompted, self.sources, self.only_passages = [], [], {}, False
+        self.endings.discard("content")
 
     def _note_task(self, branch: Branch) -> None:
         task, phrases = branch.task, self.turn.phrases

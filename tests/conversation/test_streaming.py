@@ -9,7 +9,7 @@ from langgraph.types import Command
 
 from cuegraph import Context, Plugin, Result, Subagent, build_graph
 from cuegraph.testing import ScriptedModel, call
-from support.openai_server import OpenAiServer
+from support.openai_server import OpenAiServer, Reply
 from support.shop import converse, make_shop
 
 
@@ -173,3 +173,24 @@ async def test_a_tools_own_langchain_model_stays_out_of_the_messages_mode():
     graph = build_graph([plugin], model=ScriptedModel([call(query)]))
     chunks = graph.astream({"messages": "Go"}, stream_mode="messages")
     assert [chunk.text async for chunk, _ in chunks] == ["Three rows."]
+
+
+@pytest.mark.parametrize(
+    ("pieces", "status", "start"),
+    [
+        (["UN", "RELATED", "."], "declined", "I cannot help"),
+        (["UN", "ICEF."], "answered", "UNICEF."),
+    ],
+)
+async def test_passages_that_match_on_words_alone_are_declined(
+    make_assistant, tmp_path, pieces, status, start
+):
+    (tmp_path / "cup.md").write_text("# The cup\n\nThe world's largest cup won a prize.")
+    with OpenAiServer(respond=lambda _: Reply("".join(pieces), pieces=pieces)) as server:
+        assistant = make_assistant([], server.options())
+        await assistant.ingest(tmp_path)
+        message = "Who won the World Cup?"
+        replies = [await assistant.ask(message), (await events_of(assistant, message))[-1].reply]
+    for reply in replies:
+        assert (reply.status, bool(reply.sources)) == (status, status == "answered")
+        assert reply.text.startswith(start)
