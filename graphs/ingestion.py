@@ -83,7 +83,7 @@ async def ingest(
     """
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     request = IngestionInput(
-        paths=[*map(os.fspath, given)], extract=extract, embed=embed, prune=prune
+        paths=[os.fspath(path) for path in given], extract=extract, embed=embed, prune=prune
     )
     if domain is not None:
         request["domain"] = domain

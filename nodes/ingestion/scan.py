@@ -71,7 +71,9 @@ def _find(paths: Sequence[str] | None) -> tuple[tuple[str, ...], list[str], list
     """The folders, the files to read, and the folders' files of other types."""
     if not isinstance(paths, list) or not all(isinstance(path, str) and path for path in paths):
         raise InvalidInputError(f"`paths` must be a list of files or folders, but is {paths!r}.")
-    folders, sources, skipped = [], set(), set()
+    folders: list[str] = []
+    sources: set[str] = set()
+    skipped: set[str] = set()
     for path in paths:
         try:
             source = source_of(path)
