@@ -1,5 +1,6 @@
 """What the assistant says about a request, in the words of the phrase table."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,14 +10,23 @@ from cuegraph.state.chat import Outcome
 from cuegraph.state.phrases import Phrases
 from cuegraph.state.writes import Write
 
+_ON_THE_MINUTE = re.compile(r"(?:(\d{4}-\d\d-\d\d)T)?(\d\d:\d\d):00")
+
 
 def spoken(name: str) -> str:
     """A tool's or a field's name, as words."""
     return name.replace("_", " ")
 
 
-def as_text(value: Any) -> str:
+def verbatim(value: Any) -> str:
     return value if isinstance(value, str) else to_json(value).decode()
+
+
+def as_text(value: Any) -> str:
+    """A value for the user, as an option is labelled: a time on the minute has no seconds."""
+    text = verbatim(value)
+    moment = _ON_THE_MINUTE.fullmatch(text)
+    return " ".join(filter(None, moment.groups())) if moment else text
 
 
 def describe(tool: str, arguments: Mapping[str, Any]) -> str:

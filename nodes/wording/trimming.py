@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cuegraph.ai import estimate_tokens
-from cuegraph.nodes.wording.notices import as_text
+from cuegraph.nodes.wording.notices import verbatim
 
 PART_CHARS = 600
 STEM_CHARS = 6
@@ -20,7 +20,7 @@ _PASSAGE = re.compile(
 
 def as_lines(value: Any) -> str:
     """A result as the model reads it. A list has an item on each line."""
-    return "\n".join(map(as_text, value)) if isinstance(value, list) and value else as_text(value)
+    return "\n".join(map(verbatim, value)) if isinstance(value, list) and value else verbatim(value)
 
 
 def trim(value: Any, message: str, tokens: int) -> str:
@@ -49,7 +49,7 @@ def _parts(value: Any, path: str) -> Iterator[str]:
             yield from _parts(item, path)
     elif isinstance(value, str):
         yield from (path + passage for passage in _PASSAGE.findall(value))
-    elif len(text := as_text(value)) <= PART_CHARS or not isinstance(value, dict):
+    elif len(text := verbatim(value)) <= PART_CHARS or not isinstance(value, dict):
         yield path + text
     else:
         short = {k: v for k, v in value.items() if isinstance(v, str | int) and len(str(v)) < 60}

@@ -101,3 +101,16 @@ async def test_options_from_a_generator_are_there_for_every_question(make_assist
 
     assistant = make_assistant([plugin], ScriptedModel(call(paint)))
     assert (await converse(assistant, "Paint it", "red")).text == "red"
+
+
+@pytest.mark.parametrize(
+    ("slot", "shown"), [(time(9), "09:00"), (datetime(2027, 3, 3, 9), "2027-03-03 09:00")]
+)
+async def test_a_confirmation_shows_a_chosen_time_once(make_assistant, slot, shown):
+    plugin = Plugin("diary")
+
+    @plugin.tool(writes=True)
+    def meet(at: Annotated[type(slot), Ask("When?", [slot])]): ...
+
+    reply = await converse(make_assistant([plugin], ScriptedModel(call(meet))), "Meet", shown)
+    assert f"meet (at: {shown})." in reply.text
