@@ -1,6 +1,7 @@
 """The `read_reply` node: what the user's reply to a question means. Code reads it if it can."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from cuegraph.ai import ModelError
@@ -50,7 +51,11 @@ async def _read(reply: str, state: ChatState, turn: LiveTurn) -> Update:
 
     # Yes and no have too many spellings to be read as two labels.
     choices = () if is_boolean(schema) and not asker.inquiry["options"] else options
-    match parse_reply(reply, schema, options=choices, today=turn.today, locale=turn.setup.locale):
+    parse = partial(parse_reply, reply, schema, today=turn.today, locale=turn.setup.locale)
+    parsed = parse(options=choices)
+    if parsed is None and choices and field and field.schema.get("format"):
+        parsed = parse()  # a date or a time, in another form than its label's
+    match parsed:
         case Parsed(value):
             return await _answer(asker, value)
         case Ambiguous(readings):

@@ -8,6 +8,7 @@ from cuegraph.evaluation import Case, evaluate, load_cases
 from cuegraph.evaluation.judging import matches
 from cuegraph.evaluation.report import Rate
 from cuegraph.testing import ScriptedModel, call
+from support.shop import make_shop
 
 shop = Plugin("shop")
 
@@ -172,3 +173,9 @@ def test_the_interval_is_wilsons():
 def test_the_interval_holds_the_share(count, rest):
     low, high = Rate(count, count + rest).interval
     assert 0 <= low <= count / (count + rest) + 1e-12 <= high <= 1
+
+
+async def test_a_misspelt_tool_is_refused_before_any_model_call(make_assistant):
+    case = Case(message="Order 7", calls=["ordr"])
+    with pytest.raises(InvalidInputError, match=r"'ordr'.*order, refund"):
+        await evaluate(make_assistant([make_shop()[0]], ScriptedModel()), [case])

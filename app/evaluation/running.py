@@ -40,6 +40,8 @@ async def evaluate(
     """
     if not cases or concurrency < 1:
         raise InvalidInputError("An evaluation needs a case, and a concurrency of 1 or more.")
+    if not callable(assistant):
+        _check_tools(cases, {tool.name for tool in assistant.tools})
     respond = assistant if callable(assistant) else partial(converse, assistant)
     saved = _Journal(Path(journal), setup) if journal else None
     verdicts: dict[int, Verdict] = {}
@@ -66,6 +68,16 @@ async def evaluate(
     if saved:
         saved.path.unlink(missing_ok=True)
     return Report([verdicts[at] for at in range(len(cases))])
+
+
+def _check_tools(cases: Sequence[Case], tools: set[str]) -> None:
+    for case in cases:
+        for expected in (*(case.calls or ()), case.asks):
+            if expected and expected.tool not in tools:
+                raise InvalidInputError(
+                    f"Case {case.id!r} expects the tool {expected.tool!r}, "
+                    f"but the tools are: {', '.join(sorted(tools))}."
+                )
 
 
 async def converse(assistant: Assistant, case: Case) -> Reply:

@@ -14,7 +14,7 @@ from cuegraph.tools import Context
 from cuegraph.tools.fields import Field
 from cuegraph.tools.results import as_options
 from cuegraph.tools.revival import revive
-from cuegraph.tools.signature import Dependency
+from cuegraph.tools.signature import Dependency, parameter_names
 
 
 def asking(inquiry: Inquiry) -> RunEndedError:
@@ -80,10 +80,15 @@ def _needed(dependency: Dependency, session: ToolSession) -> Any:
 async def _options(
     field: Field, session: ToolSession, available: dict[str, Any]
 ) -> tuple[Option, ...]:
-    choices = field.ask.options if field.ask else None
+    choices, rests_on = field.ask.options if field.ask else None, []
     if callable(choices) and not isinstance(choices, type(Enum)):
+        rests_on = [name for name in session.job["arguments"] if name in parameter_names(choices)]
         choices = await session.call_helper(choices, available)
     if options := as_options(choices or ()):
         return options
-    reason = session.turn.phrases.no_options.format(field=field.label)
+    phrases = session.turn.phrases
+    reason = phrases.no_options.format(field=field.label)
+    if others := [name for name in rests_on if name != field.name]:  # another day may have slots
+        other = session.tool.request.fields[others[-1]]
+        raise asking(field_inquiry(other, phrases, reason[0].upper() + reason[1:]))
     raise RunEndedError(Outcome(status="skipped", reason=reason))

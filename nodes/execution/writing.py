@@ -5,7 +5,7 @@ from typing import Any
 from cuegraph.nodes.execution.body import run_body
 from cuegraph.nodes.execution.preparation import asking
 from cuegraph.nodes.execution.session import ToolSession
-from cuegraph.nodes.wording.notices import as_text, describe
+from cuegraph.nodes.wording.notices import describe
 from cuegraph.state.chat import Inquiry, Outcome
 from cuegraph.state.writes import Write
 
@@ -63,8 +63,12 @@ def _confirmation(session: ToolSession) -> Inquiry:
         for name, field in session.tool.call_fields.items()
         if (value := given.get(name, field.schema.get("default"))) is not None
     }
-    for name, option in session.chosen.items():
-        is_plain = as_text(option.value).casefold() in option.label.casefold()
-        values[name] = option.label if is_plain else f"{option.label} ({as_text(option.value)})"
+    for name, value in values.items():
+        if option := session.chosen.get(name):
+            # An id beside its label tells namesakes apart.
+            is_an_id = isinstance(option.value, int) and str(option.value) not in option.label
+            values[name] = f"{option.label} ({option.value})" if is_an_id else option.label
+        elif isinstance(value, bool):
+            values[name] = phrases.yes if value else phrases.no
     text = phrases.confirm.format(request=describe(session.tool.name, values))
     return Inquiry(field=None, text=text, options=[])

@@ -328,3 +328,23 @@ async def test_the_phrases_can_be_replaced(shop, options, yes, confirm, never_mi
     await converse(assistant, yes)
     assert runs[-1] == ("refund", 7, "card")
     assert (await converse(assistant, "dose", never_mind)).text == dropped
+
+
+async def test_with_no_options_on_one_day_another_is_asked_for(make_assistant):
+    plugin = Plugin("workshop")
+
+    def slots(day):
+        return [] if day.weekday() == 6 else [datetime.time(9), datetime.time(14, 30)]
+
+    @plugin.tool(writes=True)
+    def book(
+        day: Annotated[datetime.date, Ask("Which day?")],
+        slot: Annotated[datetime.time, Ask("When?", options=slots)],
+        pickup: bool = False,
+    ): ...
+
+    assistant = make_assistant([plugin], ScriptedModel([call(book)]))
+    reply = await converse(assistant, "Book", "7 March 2027")
+    assert reply.text == "There is no slot to choose from. Which day?"
+    reply = await converse(assistant, "8 March 2027", "2:30pm")
+    assert "book (day: 2027-03-08, slot: 14:30, pickup: no)" in reply.text

@@ -180,7 +180,7 @@ async def test_namesakes_are_told_apart_in_the_question_and_the_confirmation(mak
     assistant = make_assistant([plugin], ScriptedModel([call(free, beds=["Window bed"])]))
     reply = await converse(assistant, "Free the window bed")
     assert reply.question.options == ["Window bed (17)", "Window bed (93)", "Door bed"]
-    assert "Door bed ([5])" in (await converse(assistant, "door bed")).text
+    assert "beds: Door bed" in (await converse(assistant, "door bed")).text
     assert (await converse(assistant, "yes")).text == "[5]"
 
 

@@ -98,7 +98,7 @@ def paying_plugin(ledger, **options):
         await asyncio.sleep(0)
         with ledger.open("a") as lines:
             print(ctx.idempotency_key, file=lines)
-        for _ in range(200):  # the bank's slow reply, during which the crash may come
+        for _ in range(600):  # the bank's slow reply, during which the crash may come
             await asyncio.sleep(0)
         return Result.answer(f"Paid {amount}.")
 
