@@ -25,6 +25,8 @@ async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
             returned = [item async for item in returned]
         elif isinstance(returned, Iterator):
             returned = await invoke(list, returned)
+        if not tool.declared.writes:  # it may have returned early, having seen `ctx.cancelled`
+            session.turn.budget.raise_if_cancelled()
         return _outcome(returned, session)
 
     try:

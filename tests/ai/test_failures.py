@@ -235,6 +235,7 @@ async def test_a_call_has_a_span_without_content(runner, server, monkeypatch):
     spans, provider = InMemorySpanExporter(), TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(spans))
     monkeypatch.setattr(tracing, "_tracer", provider.get_tracer("test"))
+    monkeypatch.setattr("opentelemetry.trace.get_tracer_provider", lambda: provider)
     server.add("Private")
     await as_stream(runner.with_temperature(0.5))
     (span,) = spans.get_finished_spans()
