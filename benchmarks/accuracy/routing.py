@@ -17,6 +17,7 @@ from cuegraph import Ai, Assistant, LlmOptions, Plugin, Reply, Result
 from cuegraph.evaluation import Report, Verdict, evaluate
 from cuegraph.evaluation.report import Rate
 from cuegraph.evaluation.running import converse
+from cuegraph.nodes.understanding.routing import router
 
 
 class _WhenTheDataWasMade(date):
@@ -86,7 +87,10 @@ async def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--concurrency", type=int, default=1)
     parser.add_argument("--failures", action="store_true", help="list the failed cases too")
+    parser.add_argument("--words-only", action="store_true", help="route without embeddings")
     options = parser.parse_args()
+    if options.words_only:
+        patch.object(router, "local_embeddings", return_value=None).start()
 
     chosen = [
         problem
