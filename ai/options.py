@@ -2,8 +2,20 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, Union
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Concatenate,
+    Generic,
+    Literal,
+    ParamSpec,
+    Self,
+    TypeAlias,
+    Union,
+)
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -28,21 +40,22 @@ if TYPE_CHECKING:
 ModelLike: TypeAlias = Union[str, "LlmOptions", "BaseChatModel"]
 OutputMode: TypeAlias = Literal["json_schema", "tool", "prompt"]
 _Name: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_P = ParamSpec("_P")
 
 # These describe one model on one server, so they do not carry over to another.
 _MODEL_TRAITS = ("context_window", "structured_output", "native_tools", "extra_body")
 
 
-class _Starter:
+class _Starter(Generic[_P]):
     """A method that also works on the class, so a chain can start with `LlmOptions.with_...`."""
 
-    def __init__(self, method: Callable[["LlmOptions", str], "LlmOptions"]) -> None:
+    def __init__(self, method: Callable[Concatenate["LlmOptions", _P], "LlmOptions"]) -> None:
         self._method = method
 
     def __get__(
         self, options: "LlmOptions | None", owner: "type[LlmOptions]"
-    ) -> Callable[[str], "LlmOptions"]:
-        return lambda name: self._method(options or owner(), name)
+    ) -> Callable[_P, "LlmOptions"]:
+        return partial(self._method, options or owner())
 
 
 class LlmOptions(BaseModel):
@@ -135,20 +148,26 @@ class LlmOptions(BaseModel):
     def with_role(self, role: str) -> "LlmOptions":
         return self.replace(role=role)
 
-    def with_temperature(self, temperature: float) -> Self:
+    @_Starter
+    def with_temperature(self, temperature: float) -> "LlmOptions":
         return self.replace(temperature=temperature)
 
-    def with_top_p(self, top_p: float) -> Self:
+    @_Starter
+    def with_top_p(self, top_p: float) -> "LlmOptions":
         return self.replace(top_p=top_p)
 
-    def with_top_k(self, top_k: int) -> Self:
+    @_Starter
+    def with_top_k(self, top_k: int) -> "LlmOptions":
         return self.replace(top_k=top_k)
 
-    def with_persona(self, persona: str) -> Self:
+    @_Starter
+    def with_persona(self, persona: str) -> "LlmOptions":
         return self.replace(persona=persona)
 
-    def with_max_tokens(self, max_tokens: int) -> Self:
+    @_Starter
+    def with_max_tokens(self, max_tokens: int) -> "LlmOptions":
         return self.replace(max_tokens=max_tokens)
 
-    def with_timeout(self, seconds: float) -> Self:
+    @_Starter
+    def with_timeout(self, seconds: float) -> "LlmOptions":
         return self.replace(timeout=seconds)

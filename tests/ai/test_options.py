@@ -237,3 +237,11 @@ print(ai.wait(ai.with_default_llm().generate_text("Hi")))
 """
     done = subprocess.run([sys.executable, "-Werror", "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("Hello\n", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [*SAMPLING.items(), ("model", "m"), ("role", "r"), ("persona", "A pirate."), ("timeout", 3)],
+)
+def test_a_chain_of_options_can_start_with_any_of_them(name, value):
+    assert getattr(LlmOptions, f"with_{name}")(value) == LlmOptions(**{name: value})
