@@ -23,6 +23,7 @@ from cuegraph.nodes.understanding.support.doubt import is_in_doubt
 from cuegraph.nodes.understanding.support.evidence import Evidence, Support
 from cuegraph.nodes.understanding.support.names import support_text
 from cuegraph.nodes.understanding.support.sharing import borrowed
+from cuegraph.nodes.understanding.support.withdrawal import is_withdrawn
 
 __all__ = ["Checked", "Evidence", "check_arguments"]
 
@@ -88,6 +89,10 @@ class _Check:
             return self.support_object(value, field)
         if isinstance(value, list | tuple) or field.types == {"array"}:
             return self.support_array(value, field, required)
+        found = self.support_single(value, field, required)
+        return None if found and is_withdrawn(found, field, self.evidence, self.purpose) else found
+
+    def support_single(self, value: Any, field: Field, required: bool) -> Support | None:
         if field.types == {"object"} or (isinstance(value, float) and not math.isfinite(value)):
             return None
         if field.choices and (choices := as_choice(value, field.choices)):

@@ -137,6 +137,11 @@ class Field:
         return not vocabulary.PLACES.isdisjoint(self.wording.name)
 
     @property
+    def takes_what_is_ruled_out(self) -> bool:
+        old = not vocabulary.OLD.isdisjoint(self.wording.name)
+        return old or self.mentions(vocabulary.EXCLUDING)
+
+    @property
     def moment(self) -> str | None:
         """Whether it holds a date, a time or both, going by its format or else its name."""
         if self.format or self.types != {"string"}:

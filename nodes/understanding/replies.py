@@ -16,6 +16,7 @@ from cuegraph.nodes.understanding.answers.bare import (
     bare_text,
     runs_the_other_way,
     trimmed,
+    wavers,
     yes_or_no,
 )
 from cuegraph.nodes.understanding.fields import Field, telling
@@ -68,7 +69,7 @@ def parse_value(
 ) -> Parsed | Ambiguous | None:
     if exact := [option for option in options if option.label == reply.strip()]:
         return _one_option(exact, options)
-    if not reply.strip() or len(reply) > _LONGEST:
+    if not reply.strip() or len(reply) > _LONGEST or (field.types == {"boolean"} and wavers(reply)):
         return None
     said = Passage(trimmed(reply), today, locale)
     if options:
@@ -143,7 +144,8 @@ def _number(said: Passage, field: Field) -> Parsed | Ambiguous | None:
 
 def _fits(number: Number, said: Passage, field: Field) -> bool:
     """Whether the number is in the field's own unit, as far as can be told."""
-    if number.ordinal or (number.scale and number.alternatives and not field.wording.units):
+    abbreviated = number.scale and number.alternatives
+    if number.ordinal or (abbreviated and number.unit not in field.wording.units):
         return False
     if number.percent:
         bounded = (field.get("maximum") or field.get("exclusiveMaximum")) in (1, 100)

@@ -11,6 +11,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
 from cuegraph.ai import PromptRunner, ToolCall, ToolSpec, ToolsUnsupportedError
+from cuegraph.nodes.understanding.answers.bare import says_yes, wavers
 from cuegraph.nodes.understanding.answers.candidates import find_candidates
 from cuegraph.nodes.understanding.answers.checking import checked_answer
 from cuegraph.nodes.understanding.answers.prompted import fill_in, values_in
@@ -148,12 +149,14 @@ def _verdict(said: Passage, asked: OpenQuestion, *, model_agrees: bool) -> bool 
     shown = Passage(f"{asked.known} {asked.text}", said.today, said.locale)
     changes = (
         not said.numbers_by_value.keys() <= shown.numbers_by_value.keys()
-        or not said.distinct.isdisjoint(_HEDGES)
+        or not said.distinct.isdisjoint(_HEDGES | vocabulary.DELAYS)
+        or _ASKING.search(said.folded)
         or said.asks_for_a_part
         or said.calendar_dates
         or _names_another_choice(said, asked)
     )
-    return True if model_agrees and said.plain and not changes else None
+    clear = says_yes(said) and said.plain and not wavers(said.text)
+    return True if model_agrees and clear and not changes else None
 
 
 def _names_another_choice(said: Passage, asked: OpenQuestion) -> bool:

@@ -120,6 +120,28 @@ def kept(name, kind, message, value, description=None, **evidence):
         ("years", int, "for 1,5 and 10 years", 5),
         ("points", list[int], "the points [200,300,400]", [200, 300, 400]),
         ("price", Decimal, "it costs 12.50", "12.50"),
+        ("profit", int, "a loss of $1000", -1000),
+        ("degrees", int, "零下5度", -5),
+        ("weight_kg", float, "másfél kiló", 1.5),
+        ("amount", float, "pay 5k", 5000),
+        ("temperature", float, "a gas at 300K", 300),
+        ("city", str, "weather in Pittsburg", "Pittsburgh"),
+        ("city", str, "weather in Budapets", "Budapest"),
+        ("topic", str, "tell me about colour", "color"),
+        ("number", int, "I did not get order 1042", 1042),
+        ("number", int, "Not sure about 1042", 1042),
+        ("number", int, "Nem jött meg az 1042", 1042),
+        ("number", int, "是不是1042发货了", 1042),
+        ("number", int, "Not 1042. Oh, it is 1042 after all", 1042),
+        ("number", int, "It is 1042, sorry for the delay", 1042),
+        ("number", int, "whether or not 1042 shipped", 1042),
+        ("number", int, "Order 1042. I meant to ask earlier", 1042),
+        ("city", str, "My parcel is not in Paris yet", "Paris"),
+        ("city", str, "Why not Paris?", "Paris"),
+        ("day", date, "not before tomorrow", "2027-01-14"),
+        ("old_number", int, "use 1043 instead of 1042", 1042),
+        ("exclude", list[str], "any city, but not London", ["London"]),
+        ("status", Literal["not_started", "done"], "tasks that are not started", "not_started"),
     ],
 )
 def test_a_value_that_the_user_gave_is_kept(name, kind, message, value):
@@ -195,6 +217,11 @@ def test_a_value_that_the_user_gave_is_kept(name, kind, message, value):
         ("length", timedelta, "for 90 minutes", "PT1H"),
         ("genes", list[str], "Tell me about BRCA1", ["BRCA1", "BRCA2"]),
         ("genes", list[str], "Tell me about genes", []),
+        ("amount", float, "pay 5k", 5),
+        ("amount", float, "pay 2m", 2),
+        ("count", int, "print 5k flyers", 5),
+        ("patient", str, "patient Daniela", "Daniel"),
+        ("patient", str, "Call Andres", "Andrew"),
     ],
 )
 def test_a_value_that_the_user_did_not_give_is_dropped(name, kind, message, value):
@@ -234,6 +261,55 @@ def test_a_locale_settles_what_is_ambiguous(locale, amount, day):
     for candidate in ("2027-03-04", "2027-04-03"):
         found = kept("day", date, "on 03/04/2027", candidate, locale=locale)
         assert (found is not None) == (candidate == day)
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "withdrawn", "meant"),
+    [
+        (int, "not 1042, I meant 1043", 1042, 1043),
+        (int, "Refund 1043 not order #1042", 1042, 1043),
+        (int, "Don't refund 1042, refund 1043", 1042, 1043),
+        (int, "It isn't 1042 but 1043", 1042, 1043),
+        (int, "1042... actually 1043", 1042, 1043),
+        (int, "1043 instead of 1042", 1042, 1043),
+        (int, "Refund 1042, sorry I meant 1043", 1042, 1043),
+        (int, "Refund 1042, no, 1043", 1042, 1043),
+        (int, "Nem az 1042-es, hanem az 1043-as", 1042, 1043),
+        (int, "Az 1042-es helyett az 1043-as", 1042, 1043),
+        (int, "不是1042，是1043", 1042, 1043),
+        (int, "退1042，说错了，1043", 1042, 1043),
+        (str, "Paris, not London", "London", "Paris"),
+        (str, "Nem Győrben, hanem Pécsen", "Győr", "Pécs"),
+        (str, "不要北京，要上海", "北京", "上海"),
+        (date, "not tomorrow, on Friday", "2027-01-14", "2027-01-15"),
+        (list[int], "1 and 2, but not 3", [1, 2, 3], [1, 2]),
+        (Literal["card", "voucher"], "not by card", "card", "voucher"),
+    ],
+)
+def test_a_withdrawn_value_is_asked_for(kind, message, withdrawn, meant):
+    assert kept("order", kind, message, meant, purpose="refund") == meant
+    assert kept("order", kind, message, withdrawn, purpose="refund") is None
+    optional = create_model("Request", order=(kind | None, None))
+    assert check(optional, message, {"order": withdrawn}, purpose="refund").unclear == ("order",)
+
+
+def test_an_optional_list_with_an_invented_item_is_asked_for():
+    model = create_model("Request", only=(list[int] | None, None))
+    assert check(model, "Cancel 1042 and 1043", {"only": [1042, 1034]}).unclear == ("only",)
+    assert check(model, "Cancel them", {"only": [1042, 1034]}).unclear == ()
+
+
+def test_the_last_word_on_a_value_counts():
+    assert not kept("number", int, "Not 1042", 1042, earlier=["1042"], returned=["1042"])
+    assert not kept("number", int, "Refund it", 1042, earlier=["1042", "1043, not 1042"])
+    assert kept("number", int, "1042 after all", 1042, earlier=["1043, not 1042"])
+
+
+@pytest.mark.parametrize("message", ["Refund only the shipping", "Csak a postát", "只退运费"])
+@pytest.mark.parametrize("arguments", [{}, {"amount": 5}])
+def test_a_narrowed_request_does_not_get_the_whole_amount(message, arguments):
+    model = create_model("Request", amount=(float | None, None))
+    assert check(model, message, arguments).unclear == ("amount",)
 
 
 def test_dates_are_read_in_the_locales_language():

@@ -260,3 +260,23 @@ def test_a_yes_or_no_option_is_also_known_by_its_value(reply, value):
 def test_yes_takes_the_only_option_and_no_does_not():
     only = {"field": {"type": "string"}, "options": [Option("Gout", "gout")], "today": TODAY}
     assert (parse_reply("yes", **only), parse_reply("no", **only)) == (Parsed("gout"), None)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "is that ok",
+        "Would that be fine",
+        "am I right",
+        "ok...",
+        "嗯…",
+        "yeah right",
+        "I will do it",
+    ],
+)
+def test_a_yes_that_wavers_is_no_yes(reply):
+    assert parse(reply, SWITCH) is None
+
+
+def test_an_abbreviated_scale_is_not_dropped():
+    assert parse("42k", AGE) is None

@@ -121,7 +121,7 @@ async def test_a_different_request_giving_up_and_neither():
 
 
 async def test_the_model_may_confirm_an_unchanged_write():
-    assert await read("That all looks splendid", CONFIRM, [AGREE]) == Reading(confirmed=True)
+    assert await read("Yes, it all looks splendid", CONFIRM, [AGREE]) == Reading(confirmed=True)
     assert await read("No, that's wrong", CONFIRM, []) == Reading(confirmed=False)
 
 
@@ -133,6 +133,12 @@ async def test_the_model_may_confirm_an_unchanged_write():
         ("Yes, as a voucher", [AGREE], {}),
         ("Yes, half of it", [AGREE], {}),
         ("Is that safe?", [AGREE], {}),
+        ("hmm", [AGREE], {}),
+        ("show my orders", [AGREE], {}),
+        ("is that ok", [AGREE], {}),
+        ("yes, if it is free", [AGREE], {}),
+        ("ok wait", [AGREE], {}),
+        ("好吗", [AGREE], {}),
         ("Hmm, I wonder", [call("refund", number=1042, method="card")], {}),
     ],
 )

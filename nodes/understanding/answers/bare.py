@@ -15,6 +15,7 @@ _PHONE = re.compile(r"\+?[\d ()/-]{3,24}")
 _IDENTIFIER = re.compile(r"(?=.*\d)#?[A-Za-z\d]+(?:[-_./:][A-Za-z\d]+)*|https?://\S+")
 _ANSWER = re.compile(any_of(vocabulary.YES | vocabulary.NO | vocabulary.POLITE))
 _POLITE = re.compile(any_of(vocabulary.POLITE))
+_WAVERING = re.compile(vocabulary.WAVERING)
 _HARMLESS = vocabulary.CARRIERS | vocabulary.CURRENCIES
 _NO_PART_OF_AN_ANSWER = (
     vocabulary.FUNCTION_WORDS
@@ -50,6 +51,15 @@ def yes_or_no(said: Passage) -> bool | None:
         # "I'm good" and "I am fine" politely decline.
         return None if "i" in rest and found <= vocabulary.MILD else True
     return False if found and found <= vocabulary.NO and not rest else None
+
+
+def wavers(reply: str) -> bool:
+    """Whether a yes in the reply may be none: "is that ok", "ok...", "I will do it"."""
+    return _WAVERING.search(fold(reply).strip()) is not None
+
+
+def says_yes(said: Passage) -> bool:
+    return not vocabulary.YES.isdisjoint(_ANSWER.findall(said.folded))
 
 
 def says_yes_or_no(said: Passage) -> bool:

@@ -84,6 +84,7 @@ _SPACED_THOUSANDS = re.compile(
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,'])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _CURRENCY = re.compile(f" ?{any_of(vocabulary.CURRENCIES)}")
 _SOUTH_OR_WEST = re.compile(r"(?:° ?| (?:degrees )?)(?:[sw]|south|west)\b")
+_BELOW_ZERO = re.compile(rf"(?:- |{any_of(vocabulary.LOSSES)} ?)$")
 # The 2 of "CO2" and of "m^2" counts nothing, unlike that of "4x2".
 _STEM = re.compile(r"(?:[a-wyz]|[ms]\^)$")
 MAX_DIGITS = 40
@@ -94,7 +95,7 @@ def with_digits(folded: str, *, english: bool) -> str:
     text = " ".join(folded.split())
     if not english:
         text = _SPACED_THOUSANDS.sub(lambda match: match[0].replace(" ", ""), text)
-        text = _HUNGARIAN.sub(_hungarian, text)
+        text = _HUNGARIAN.sub(_hungarian, re.sub(r"\bmasfel\b", "1 es fel", text))
     text = _PRONOUN.sub(r"\1", text) if " one" in text else text
     text = _FEET_AND_INCHES.sub(r"\1 ft \2 inches", text)
     text = alpha2digit(_SUFFIXES.sub("", _JOINERS.sub(" ", text)), "en", 0)
@@ -178,8 +179,8 @@ def _number(match: re.Match[str], locale: str | None) -> Number:
             readings = scaled
         else:  # "5m" and "300k" may be metres and kelvins.
             alternatives, unit = scaled, unit or UNITS.get(scale)
-    before = match.string[max(0, match.start() - 2) : match.start()]
-    if before == "- " or _SOUTH_OR_WEST.match(match.string, match.end()):
+    before = match.string[max(0, match.start() - 16) : match.start()]
+    if _BELOW_ZERO.search(before) or _SOUTH_OR_WEST.match(match.string, match.end()):
         alternatives += tuple(-reading for reading in readings)
     percent, ordinal = bool(match["percent"]), bool(match["ordinal"])
     money = bool(match["currency"] or _CURRENCY.match(match.string, match.end()))

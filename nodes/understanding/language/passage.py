@@ -40,6 +40,7 @@ _FRACTION = re.compile(
     rf"(?![á-ű]| past| after| to \d| \d| ?(?:an? )?{any_of(UNITS)}| \w+kor\b)"
 )
 _PARTIAL = re.compile(any_of(vocabulary.PARTIAL))
+_WITHDRAWING = re.compile(f"{vocabulary.RULING_OUT}|{vocabulary.TAKING_BACK}")
 _BARE_UNIT = re.compile(rf"(?:(half an? |\bfel |半)|{any_of(vocabulary.ONE_OF)} )({any_of(UNITS)})")
 
 
@@ -136,6 +137,10 @@ class Passage(Words):
     @cached_property
     def asks_for_a_part(self) -> bool:
         return bool(self.fractions or _PARTIAL.search(self.text.lower()))
+
+    @cached_property
+    def may_withdraw(self) -> bool:
+        return _WITHDRAWING.search(self.folded) is not None
 
     def around(self, start: int, end: int) -> tuple[list[str], list[str]]:
         """The few words of its clause before and after a span of `digits`."""

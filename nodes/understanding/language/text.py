@@ -24,6 +24,7 @@ _MARKS = re.compile("[\u0300-\u036f\u200b-\u200f\ufeff]")
 _PUNCTUATION = str.maketrans("’‘“”„−–—。、", '\'\'"""---.,')
 _HUNGARIAN_ENDING = re.compile(vocabulary.HUNGARIAN_ENDING)
 _DOUBLED_DIGRAPH = re.compile(r"(?:c(?=cs)|s(?=sz)|z(?=zs)|[glnt](?=[glnt]y))(..)(?=[ae]l$)")
+_VOWELS = frozenset("aeiouy")
 _ENGLISH_ENDING = re.compile(vocabulary.ENGLISH_ENDING)
 
 
@@ -56,6 +57,12 @@ def any_of(entries: Iterable[str]) -> str:
     spaced = "|".join(re.escape(entry) for entry in ordered if re.search("[a-z]", entry))
     others = [re.escape(entry) for entry in ordered if not re.search("[a-z]", entry)]
     return "(?:" + "|".join([rf"(?<![a-z])(?:{spaced})(?![a-z])"] * bool(spaced) + others) + ")"
+
+
+def _american(word: str) -> str:
+    if len(word) < 5 or not word.endswith(("our", "tre")):
+        return word
+    return word[:-3] + ("or" if word.endswith("our") else "ter")
 
 
 def has_digit(word: str) -> bool:
@@ -95,6 +102,11 @@ class Words:
     @cached_property
     def words(self) -> list[str]:
         return WORD.findall(self.folded)
+
+    @cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each word stands in `folded`."""
+        return [match.span() for match in WORD.finditer(self.folded)]
 
     @cached_property
     def distinct(self) -> frozenset[str]:
@@ -174,8 +186,12 @@ class Words:
             return True
         if word.startswith(said) and _ENGLISH_ENDING.fullmatch(word, len(said)):
             return len(said) > 2
-        # A different last letter makes another name: Martin, Martina.
-        if min(len(word), len(said)) < 6 or abs(len(word) - len(said)) > 1 or word[-1] != said[-1]:
+        if _american(word) == _american(said):
+            return True
+        if min(len(word), len(said)) < 6 or abs(len(word) - len(said)) > 1:
+            return False
+        # A last vowel or a changed last letter makes another name: Martina, Andres for Andrew.
+        if word[-1] != said[-1] and (word[:-1] == said[:-1] or _VOWELS & {word[-1], said[-1]}):
             return False
         from rapidfuzz.distance import OSA
 

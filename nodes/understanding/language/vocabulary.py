@@ -66,6 +66,20 @@ SYNONYMS = tuple(
         ),
     )
 )
+# What comes before a value that is not meant. "Why not Paris", "did not order 5" and "it is not in
+# Paris yet" do mean theirs.
+RULING_OUT = (
+    r"\bnot\b(?<!why not)(?<!\bor not)(?<!did not)(?<!does not)(?<!do not)(?<!can not)"
+    r"(?!(?<=s not|e not) (?:in|at|on)\b)|(?<=\w )(?:is|was)n't(?! (?:in|at|on)\b)"
+    r"|\b(?:instead of|rather than|except)\b|\b(?:do|did) ?n[o']?t (?:want|mean)\b"
+    r"|(?<!\w )\bdo ?n[o']?t\b|(?<!miert )\bnem\b|(?<!是)不是|(?<!要)不要|而非"
+)
+LEADING_IN = ARTICLES | _list("my to by in on at for from with number 在 去 到 用 从 订 单")
+# What comes after one.
+TAKING_BACK = (
+    r" helyett\b|\W{1,5}(?:(?:i meant(?! to)|was a typo|make that|no,? wait|akarom mondani)\b"
+    r"|(?:sorry|oops|no|bocs|bocsanat)(?:,? i mean|, ?\d)|actually,? \d|我?说错了|不对,)"
+)
 
 # Fields, known by a word of their name
 
@@ -82,6 +96,10 @@ BOUNDS = _list("from to since until after before date min max")
 # How a field's name, and the word before a value, say which end of a journey or period is meant.
 STARTS = _list("from origin source start starting departure pickup since begin 从")
 ENDS = _list("to destination target end until till arrival dropoff return 到 去")
+# A field with one of these words may take a value that the user ruled out; a name, also with OLD.
+EXCLUDING = _list("""exclude excluded excludes excluding exclusion exclusions except avoid without
+    omit ignore unwanted replace replaced kiveve nelkul kizart 除""")
+OLD = _list("old previous current original wrong remove skip regi 旧 原")
 MAKERS = _list("by artist author director singer composer writer creator")
 
 # Inflection
@@ -108,15 +126,19 @@ HUNGARIAN_NUMERALS = _table("""0: nulla; 1: egy; 2: ketto kett ket; 3: harom har
 HUNGARIAN_NUMERAL_ENDING = r"[aeo]?[nt]|[aeo]s|kor|r[ae]|ig|sz[eo]r|[aeo]dik\w{0,3}"
 HUNGARIAN_ORDINALS = _table("1: elso elsot elseje elsejen; 2: masodik masodikat masodikan")
 CHINESE_NUMERALS = "零〇一二两三四五六七八九十百千万亿"
-CHINESE_IDIOMS = _list("一下 一起 一些 一定 一样 一直 一般 一共 一切 一半 万一 统一 唯一")
+CHINESE_IDIOMS = _list("一下 一起 一些 一定 一样 一直 一般 一共 一切 一半 万一 统一 唯一 零下")
 SCALES = _table("""12: dozen tucat; 100: hundred; 1e3: thousand k ezer 千; 1e4: 万;
     1e6: million m mn millio; 1e8: 亿; 1e9: billion b bn milliard; 1e12: trillion""")
 PERCENT = _list("% percent per_cent pct percentage percentile szazalek szazalekos szazalekot")
 MINUS = _list("minus negative minusz 负 零下")
+# After one of these, a sum may be written with a minus.
+LOSSES = _list("loss_of deficit_of decrease_of decline_of drop_of 亏损")
 # These two keep their accents: "fél" is "half", and "fel" is "up".
 FRACTIONS = _table("0.5: half fél fele felét felet 半; 0.25: a_quarter one_quarter negyedét")
 PARTIAL = _list("""part_of partial partially partly portion some_of a_third one_third two_thirds
     quarters_of részét részben részleges harmadát 部分 分之一""")
+# These narrow a request down without saying to how much: "refund only the shipping".
+NARROWING = _list("just_the only_the only_for except all_but csak_a csak_az kiveve 只退 只要 除了")
 # Words that imply a number without being one.
 IMPLIED = _table("""0: from_rest at_rest stationary;
     1: single once alone myself solo egyedul; 2: double twice couple pair; 3: triple thrice;
@@ -224,9 +246,15 @@ YES = _list("""yes y yeah yea yep yup sure ok okay alright all_right correct rig
     rendben oke jo mehet hogyne termeszetesen igaz 是 是的 对 对的 好 好的 可以 行 确认 确定 没问题
     没错 嗯 要 有""")
 NO = _list("""no n nope nah false negative naw no_way not_at_all do_not don_t dont don_t_do_that
-    don_t_do_it not_really nem ne dehogy hamis 不 不是 不对 不要 不用 不行 否 不可以 没有""")
+    don_t_do_it do_not_do_it not_really nem ne dehogy hamis 不 不是 不对 不要
+    不用 不行 否 不可以 没有""")
 # Too weak to confirm a write from the start of a longer reply.
 MILD = _list("good fine ok okay alright all_right great")
+# A question with no question mark, trailing off, sarcasm, or doing it oneself.
+WAVERING = (
+    r"\b(?:is|was|would|will) (?:it|that|this|he|she)\b|\b(?:am i|are you|can you)\b|[吗呢]"
+    r"|\.\.$|^yeah,? right\W*$|\bi(?:'ll| will| can) do\b"
+)
 # What may follow a no without adding to it: "no, that is wrong".
 WRONG = _list("wrong incorrect right correct true don doesn isn")
 POLITE = _list("""please pls thanks thank_you thank thx kerem kerlek koszonom koszi legyszi
@@ -251,6 +279,8 @@ UNSURE = _list("""don't_know dont_know do_not_know no_idea not_sure unsure dunno
 # With one of these, a value in the reply may not be the one that is meant.
 DOUBTS = _list("except unless or maybe cannot t vagy kiveve helyett 但 或")
 CONTRASTS = _list("but though although however only later de csak")
+# A yes with one of these is not a yes to doing it now.
+DELAYS = _list("if once when after before first wait hold ha majd varj elobb 如 等 先")
 # The value after one of these is not the one that is meant.
 REJECTING = _list("not than before after under nem")
 CORRECTING = _list("actually instead meant mean sorry wrong change rather inkabb hanem bocs 改 错")

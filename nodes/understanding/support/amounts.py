@@ -84,6 +84,11 @@ def _is_of_the_kind(number: Number, field: Field, passage: Passage) -> bool:
 
 def _is_clear(amount: Decimal, number: Number, field: Field) -> bool:
     """Whether the amount is the number's only sensible reading, which for "1,500" it is not."""
+    if number.scale and number.alternatives and amount in number.readings:
+        # "5k" and "2m" are 5 and 2 only as a measure, such as kelvins or metres.
+        measure = number.unit or field.wording.units or "temperature" in field.wording.topic
+        if field.is_an_amount or not measure:
+            return False
     if len(number.readings) < 2:
         return True
     if field.whole and not number.scale:

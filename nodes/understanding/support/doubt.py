@@ -1,14 +1,19 @@
 """When an optional field must be asked about, rather than take its default."""
 
+import re
 from typing import Any
 
-from cuegraph.nodes.understanding.fields import Field
+from cuegraph.nodes.understanding.fields import Field, telling
+from cuegraph.nodes.understanding.language import vocabulary
 from cuegraph.nodes.understanding.language.numerals import Number
 from cuegraph.nodes.understanding.language.passage import Passage
-from cuegraph.nodes.understanding.language.text import Words
+from cuegraph.nodes.understanding.language.text import Words, any_of
 from cuegraph.nodes.understanding.support.choices import naming
 from cuegraph.nodes.understanding.support.evidence import Evidence, Support
 from cuegraph.nodes.understanding.support.names import is_placeholder
+from cuegraph.nodes.understanding.support.withdrawal import is_withdrawn
+
+_NARROWING = re.compile(any_of(vocabulary.NARROWING))
 
 
 def is_in_doubt(
@@ -21,7 +26,13 @@ def is_in_doubt(
         return True
     if value is None or value in ("", [], {}):
         return False
+    if is_withdrawn(Support(value), field, evidence, purpose):
+        return True
     if field.choices and any(naming(choice, field, message) == 1 for choice in field.choices):
+        return True
+    # One invented item spoils a list, but the user did give the others.
+    items = value if isinstance(value, list) else ()
+    if any(telling(item.words) and message.has(item) for item in map(Words, map(str, items))):
         return True
     written = evidence.read(str(value))
     # A model that copies the default, or the description's example, has not tried to read a value.
@@ -51,7 +62,7 @@ def _is_labelled(number: Number, field: Field, message: Passage) -> bool:
 def _limits_the_amount(message: Passage, kept: dict[str, Support]) -> bool:
     if message.asks_for_a_part:
         return not any(support.value in tuple(message.fractions) for support in kept.values())
-    return any(
+    return bool(_NARROWING.search(message.folded)) or any(
         number.money or number.percent or message.digits.startswith(" of ", number.end)
         for number in _spare_numbers(message, kept)
     )

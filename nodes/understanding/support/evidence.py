@@ -82,6 +82,14 @@ class Mention:
         words = self.passage.words
         return words[max(0, self.start - 5) : self.start], words[self.end : self.end + 2]
 
+    def surroundings(self) -> tuple[str, str]:
+        """The text just before and after it, with its punctuation."""
+        text, start, end = self.passage.digits, self.start, self.end
+        if self.in_words:
+            spans = self.passage.spans
+            text, start, end = self.passage.folded, spans[start][0], spans[end - 1][1]
+        return text[max(0, start - 60) : start], text[end : end + 40]
+
 
 @dataclass(frozen=True)
 class Support:

@@ -150,6 +150,8 @@ def _is_content(word: str, written: Passage) -> bool:
 
 def _places(word: str, passage: Passage) -> list[int]:
     forms = passage.forms(word.casefold())
+    if word.istitle():  # Daniela is not Daniel with a Hungarian ending.
+        forms.discard(f"{word.casefold()}a")
     places = (at for at, said in enumerate(passage.words) if said in forms) if forms else ()
     return list(islice(places, MAX_MENTIONS))
 
