@@ -84,7 +84,9 @@ def test_racing_first_runs_download_once_and_leave_one_file(first_runs):
 
 def test_a_later_run_is_silent_and_needs_no_network(first_runs):
     cache, target, _ = first_runs
-    assert finish(start(cache, HF_HUB_OFFLINE="1")) == (f"{target.stem}\n", "", 0)
+    # Several at once, since an exit that comes right after the start races with the server.
+    for process in [start(cache, HF_HUB_OFFLINE="1") for _ in range(6)]:
+        assert finish(process) == (f"{target.stem}\n", "", 0)
 
 
 def test_a_failed_download_says_what_failed(tmp_path):

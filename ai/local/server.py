@@ -74,7 +74,10 @@ def _start(llama: Any, path: Path, threads: int) -> LocalModel:
             f"Cannot load {path}: it is damaged, no GGUF chat model, or too large for the memory."
         ) from error
     _servers.append(server)
-    properties = _properties(server.listening_address, key)
+    # A stop that comes before the server's main loop has begun is lost, and the exit then hangs.
+    # Only that loop answers this request.
+    _get(server.listening_address, "/lora-adapters", key)
+    properties = _get(server.listening_address, "/props", key)
     return LocalModel(
         base_url=f"{server.listening_address}/v1",
         api_key=key,
@@ -84,11 +87,11 @@ def _start(llama: Any, path: Path, threads: int) -> LocalModel:
     )
 
 
-def _properties(address: str, key: str) -> Any:
+def _get(address: str, path: str, key: str) -> Any:
     # Unlike urllib and httpx, http.client never sends loopback traffic through a proxy.
     connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
     try:
-        connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
+        connection.request("GET", path, headers={"Authorization": f"Bearer {key}"})
         return json.load(connection.getresponse())
     finally:
         connection.close()
