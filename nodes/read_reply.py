@@ -1,5 +1,6 @@
 """The `read_reply` node: what the user's reply to a question means. Code reads it if it can."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -127,7 +128,8 @@ def _fold_in_dependencies(
 
 
 def _is_question(reply: str) -> bool:
-    return "?" in reply or "？" in reply
+    """A hesitant "42?" or "yes?" asks nothing."""
+    return ("?" in reply or "？" in reply) and not re.fullmatch(r"\W*[a-zA-Z\d.,]*\W*", reply)
 
 
 def _unrouted(message: str) -> Task:

@@ -348,3 +348,10 @@ async def test_with_no_options_on_one_day_another_is_asked_for(make_assistant):
     assert reply.text == "There is no slot to choose from. Which day?"
     reply = await converse(assistant, "8 March 2027", "2:30pm")
     assert "book (day: 2027-03-08, slot: 14:30, pickup: no)" in reply.text
+
+
+async def test_a_hesitant_yes_is_neither_a_yes_nor_a_new_request(shop):
+    assistant, runs = shop([call("refund", number=7)], [])
+    reply = await converse(assistant, "Refund 7", "card", "yes?")
+    assert reply.text.startswith("I could not find the answer in that. I am about to run refund")
+    assert runs == [("order", 7)]
