@@ -12,8 +12,8 @@ from cuegraph.ai.options import LlmOptions, ModelLike
 from cuegraph.ai.runner import PromptRunner
 from cuegraph.ai.templates import Templates
 from cuegraph.ai.toolbox import ToolLike
-from cuegraph.state import bridge
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime import bridge
+from cuegraph.runtime.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any, ClassVar, Self, TypeAlias
 
 from cuegraph.ai.document_text import read_document
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 
 MAX_BYTES = 20 * 1024 * 1024
 

@@ -7,7 +7,7 @@ from pydantic import SecretStr
 
 from cuegraph.ai.endpoint import Endpoint
 from cuegraph.ai.options import LlmOptions
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

@@ -4,7 +4,7 @@ import atexit
 import time
 from functools import cache
 
-from cuegraph.state.errors import InvalidInputError, needs_extra
+from cuegraph.runtime.errors import InvalidInputError, needs_extra
 
 # For other formats the reader's pages are guesses, or leave text out.
 _PAGED = (".pdf", ".pptx")

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from cuegraph.state.bridge import in_thread
-from cuegraph.state.errors import ConfigurationError, CuegraphError, needs_extra
+from cuegraph.runtime.bridge import in_thread
+from cuegraph.runtime.errors import ConfigurationError, CuegraphError, needs_extra
 
 if TYPE_CHECKING:
     import numpy as np

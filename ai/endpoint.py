@@ -19,8 +19,8 @@ from cuegraph.ai.options import LlmOptions, OutputMode
 from cuegraph.ai.thinking import ThinkingFilter, without_thinking
 from cuegraph.ai.tokens import estimate_tokens
 from cuegraph.ai.wire_tools import real_name
-from cuegraph.state.budget import current_budget
-from cuegraph.state.tracing import span
+from cuegraph.runtime.budget import current_budget
+from cuegraph.runtime.tracing import span
 
 DEFAULT_TIMEOUT = 180.0
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cuegraph.state.errors import CuegraphError
+from cuegraph.runtime.errors import CuegraphError
 
 
 class ModelError(CuegraphError):

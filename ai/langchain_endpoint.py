@@ -22,7 +22,7 @@ from cuegraph.ai.http_errors import http_error, without_secrets
 from cuegraph.ai.messages import Json, UserMessage
 from cuegraph.ai.thinking import without_thinking
 from cuegraph.ai.wire_tools import wire_tool
-from cuegraph.state.errors import CuegraphError
+from cuegraph.runtime.errors import CuegraphError
 
 # Keeps the tokens out of LangGraph's `messages` stream.
 _CONFIG: Any = {"tags": ["nostream"]}

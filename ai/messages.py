@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
 
 from cuegraph.ai.attachments import AgentDocument, AgentImage, File
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage

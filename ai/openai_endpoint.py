@@ -31,8 +31,8 @@ from cuegraph.ai.messages import Json, UserMessage, to_wire
 from cuegraph.ai.openai_replies import StreamedReply, read_reply
 from cuegraph.ai.thinking import without_thinking
 from cuegraph.ai.wire_tools import wire_tool
-from cuegraph.state.budget import current_budget
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.budget import current_budget
+from cuegraph.runtime.errors import ConfigurationError
 
 DEFAULT_RETRIES = 2
 LONGEST_RETRY_WAIT = 60.0

@@ -32,7 +32,7 @@ from pydantic import (
     model_validator,
 )
 
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

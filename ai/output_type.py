@@ -16,7 +16,7 @@ from cuegraph.ai.messages import Json
 from cuegraph.ai.schemas import sample_of, without_noise
 from cuegraph.ai.strict_schema import from_strict, to_strict
 from cuegraph.ai.validation import Validator, violations_of
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 
 ANSWER_TOOL = "final_answer"
 _WRAPPER = "result"

@@ -32,8 +32,8 @@ from cuegraph.ai.output_type import ANSWER_TOOL, OutputType, output_type
 from cuegraph.ai.structured import StructuredCall
 from cuegraph.ai.tool_loop import ToolLoop
 from cuegraph.ai.toolbox import RunnerTool, ToolLike, as_tool, tools_of
-from cuegraph.state.bridge import in_thread, invoke
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.bridge import in_thread, invoke
+from cuegraph.runtime.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

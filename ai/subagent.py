@@ -13,7 +13,7 @@ from cuegraph.ai.calls import ToolSpec
 from cuegraph.ai.messages import Json, text_of, user
 from cuegraph.ai.toolbox import RunnerTool, checked
 from cuegraph.ai.validation import Validator
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 
 
 @dataclass(frozen=True)

@@ -17,15 +17,15 @@ from cuegraph.ai.output_type import ANSWER_TOOL, OutputType
 from cuegraph.ai.prompted_tools import calls_message, read_calls, results_message, tools_instruction
 from cuegraph.ai.tokens import estimate_tokens
 from cuegraph.ai.toolbox import BadArgumentsError, RunnerTool
-from cuegraph.state.budget import current_budget
-from cuegraph.state.errors import (
+from cuegraph.runtime.budget import current_budget
+from cuegraph.runtime.errors import (
     ConfigurationError,
     CuegraphError,
     LimitExceededError,
     TurnCancelledError,
 )
-from cuegraph.state.limits import Limits
-from cuegraph.state.tracing import span
+from cuegraph.runtime.limits import Limits
+from cuegraph.runtime.tracing import span
 
 DEFAULT_ROUNDS = 10
 

@@ -18,8 +18,8 @@ from pydantic import (
 from cuegraph.ai.calls import JsonSchema, ToolSpec
 from cuegraph.ai.messages import Json
 from cuegraph.ai.validation import Validator, violations_of
-from cuegraph.state.bridge import invoke
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.bridge import invoke
+from cuegraph.runtime.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

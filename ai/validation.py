@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from cuegraph.state.bridge import in_thread
+from cuegraph.runtime.bridge import in_thread
 
 T = TypeVar("T")
 _MOST_VIOLATIONS = 20

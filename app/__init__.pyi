@@ -38,8 +38,8 @@ from .knowledge import (
     Page as Page,
     normalize_label as normalize_label,
 )
-from .state.budget import Usage as Usage
-from .state.errors import (
+from .runtime.budget import Usage as Usage
+from .runtime.errors import (
     ConfigurationError as ConfigurationError,
     CuegraphError as CuegraphError,
     InvalidInputError as InvalidInputError,
@@ -49,6 +49,7 @@ from .state.errors import (
     ThreadAccessError as ThreadAccessError,
     TurnCancelledError as TurnCancelledError,
 )
+from .runtime.limits import Limits as Limits
 from .state.events import (
     Event as Event,
     TextDelta as TextDelta,
@@ -59,7 +60,6 @@ from .state.events import (
     TurnStarted as TurnStarted,
 )
 from .state.ingestion import IngestReport as IngestReport
-from .state.limits import Limits as Limits
 from .state.phrases import Phrases as Phrases
 from .state.questions import Option as Option, Question as Question
 from .state.reply import Reply as Reply

@@ -12,9 +12,9 @@ from cuegraph.building import Options, Plugins, assemble, distinct, settings_fro
 from cuegraph.graphs.chat import ChatGraph, build_chat_graph, build_turn_graph
 from cuegraph.knowledge import Knowledge
 from cuegraph.nodes.turn.live import LiveTurn
+from cuegraph.runtime.bridge import to_its_end, wait
+from cuegraph.runtime.errors import ConfigurationError, InvalidInputError
 from cuegraph.settings import Settings
-from cuegraph.state.bridge import to_its_end, wait
-from cuegraph.state.errors import ConfigurationError, InvalidInputError
 from cuegraph.state.events import Event, Listener, TextDelta, TurnFinished
 from cuegraph.state.reply import Reply
 from cuegraph.threads.records import Turn

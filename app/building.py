@@ -9,15 +9,15 @@ from cuegraph.ai.embeddings import Embeddings
 from cuegraph.graphs.chat import ChatGraph, build_chat_graph
 from cuegraph.knowledge import Knowledge, Neo4jSettings
 from cuegraph.nodes.turn.setup import Setup
-from cuegraph.nodes.understanding.routing import Router
+from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.runtime.limits import Limits
 from cuegraph.settings import Settings
-from cuegraph.state.errors import ConfigurationError
-from cuegraph.state.limits import Limits
 from cuegraph.state.phrases import LANGUAGES, Phrases
 from cuegraph.tools import Plugin
 from cuegraph.tools.documents import document_search
 from cuegraph.tools.plugin import DEFAULT, select_plugins
 from cuegraph.tools.registry import Registry
+from cuegraph.understanding.routing import Router
 
 Plugins = Iterable[Plugin] | Plugin | None
 

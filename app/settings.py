@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 
 from cuegraph.ai import LlmOptions
 from cuegraph.knowledge import Neo4jSettings
-from cuegraph.state.errors import ConfigurationError
-from cuegraph.state.limits import Limits
+from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.runtime.limits import Limits
 
 PREFIX = "CUEGRAPH_"
 FILE = "cuegraph.yaml"

@@ -16,8 +16,8 @@ from pydantic import PrivateAttr
 from pydantic_core import to_json, to_jsonable_python
 
 from cuegraph.ai.calls import ToolCall
-from cuegraph.state.bridge import wait
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.bridge import wait
+from cuegraph.runtime.errors import ConfigurationError
 
 __all__ = ["ScriptExhaustedError", "ScriptedModel", "ScriptedRequest", "call"]
 

@@ -19,8 +19,8 @@ from cuegraph.knowledge import Knowledge, Neo4jSettings, Vocabulary
 from cuegraph.nodes.ingestion.pipeline import Pipeline, announce
 from cuegraph.nodes.ingestion.post_process import post_process
 from cuegraph.nodes.ingestion.scan import scan
-from cuegraph.state.bridge import in_thread
-from cuegraph.state.errors import ConfigurationError, CuegraphError, needs_extra
+from cuegraph.runtime.bridge import in_thread
+from cuegraph.runtime.errors import ConfigurationError, CuegraphError, needs_extra
 from cuegraph.state.ingestion import IngestionInput, IngestionOutput, IngestionState, Progress
 from cuegraph.tools import Plugin
 

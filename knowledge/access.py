@@ -15,7 +15,7 @@ from cuegraph.knowledge.settings import Neo4jSettings
 from cuegraph.knowledge.store import Start, Store
 from cuegraph.knowledge.subgraph import Subgraph
 from cuegraph.knowledge.worker import StoreWorker
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.state.sources import Source
 
 Labels = str | Concept | Iterable[str | Concept]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 
 MAX_NAME_CHARS = 1000
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cuegraph.knowledge.concepts import ALIAS, ALIAS_OF, Concept, check_name
 from cuegraph.knowledge.documents import derive_id
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 
 EXTRACTION = "extraction"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from cuegraph.ai.document_text import read_document
 from cuegraph.knowledge.tables import tidy_tables
-from cuegraph.state.bridge import wait
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.bridge import wait
+from cuegraph.runtime.errors import InvalidInputError
 
 MAX_FILE_BYTES = 200 * 2**20
 _META_TAGS = re.compile(r"\A---\n(?:.+\n)*?---\n")  # as the reader gives them, before the text

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cuegraph.knowledge.concepts import Concept
 from cuegraph.knowledge.documents import Document, DocumentEntry, Page
 from cuegraph.knowledge.facts import Facts, Origin
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from cuegraph.knowledge.access import Knowledge

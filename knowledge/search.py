@@ -10,7 +10,7 @@ from cuegraph.knowledge.ranking import Ranking
 from cuegraph.knowledge.store import Query, Store
 from cuegraph.knowledge.terms import query_words
 from cuegraph.knowledge.worker import StoreWorker
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from cuegraph.ai.embeddings import Embeddings, Vectors

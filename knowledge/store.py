@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from cuegraph.state.errors import StorageError
+from cuegraph.runtime.errors import StorageError
 
 if TYPE_CHECKING:
     from cuegraph.ai.embeddings import Vectors

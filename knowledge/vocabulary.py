@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from cuegraph.knowledge.documents import derive_id
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 
 EntityTypes = Iterable[str | tuple[str, str]] | Mapping[str, str]
 RelationTypes = Iterable[str | tuple[str, str, str]]

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from cuegraph.knowledge.store import Store
-from cuegraph.state.errors import InvalidInputError, StorageError
+from cuegraph.runtime.errors import InvalidInputError, StorageError
 
 T = TypeVar("T")
 _Job = tuple["StoreWorker", Callable[[Store], Any], asyncio.Future[Any]]

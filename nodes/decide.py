@@ -3,7 +3,7 @@
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.jobs import DecideJob
-from cuegraph.state.bridge import invoke
+from cuegraph.runtime.bridge import invoke
 from cuegraph.state.chat import Update
 from cuegraph.tools import Context, Subtask
 

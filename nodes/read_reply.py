@@ -10,15 +10,15 @@ from cuegraph.ai.calls import ToolCall
 from cuegraph.nodes.route import with_always
 from cuegraph.nodes.turn.history import clip, exchanges, for_prompt
 from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.understanding import reply_reader
-from cuegraph.nodes.understanding.check import Evidence
-from cuegraph.nodes.understanding.replies import Ambiguous, Parsed, parse_reply, split_abandonment
 from cuegraph.nodes.work.calls import checked_calls, evidence_for, supported
 from cuegraph.nodes.work.inquiries import answer_schema, is_boolean, options_of
 from cuegraph.nodes.work.revision import Asker, dropped
 from cuegraph.nodes.work.tree import Branch, current_request, forgotten
+from cuegraph.runtime.errors import LimitExceededError
 from cuegraph.state.chat import TABLES, Call, ChatState, Task, Update
-from cuegraph.state.errors import LimitExceededError
+from cuegraph.understanding import reply_reader
+from cuegraph.understanding.check import Evidence
+from cuegraph.understanding.replies import Ambiguous, Parsed, parse_reply, split_abandonment
 
 
 async def read_reply(state: ChatState, turn: LiveTurn) -> Update:

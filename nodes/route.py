@@ -10,8 +10,8 @@ from cuegraph.nodes.turn.history import exchanges, for_prompt, last_message
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.calls import checked_calls, evidence_for, unrouted_call
 from cuegraph.nodes.work.jobs import RouteJob
+from cuegraph.runtime.errors import LimitExceededError
 from cuegraph.state.chat import Call, ChatState, Exchange, Task, Update
-from cuegraph.state.errors import LimitExceededError
 from cuegraph.tools.linking import LinkedTool
 
 

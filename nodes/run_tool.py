@@ -10,9 +10,9 @@ from cuegraph.nodes.execution.session import RunEndedError, ToolSession
 from cuegraph.nodes.execution.writing import find_record, recorded_outcome, run_write
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.jobs import FAILURES, ToolJob
+from cuegraph.runtime.errors import TurnCancelledError
+from cuegraph.runtime.tracing import add_content, mark_failed, span
 from cuegraph.state.chat import Outcome, Update
-from cuegraph.state.errors import TurnCancelledError
-from cuegraph.state.tracing import add_content, mark_failed, span
 from cuegraph.tools.documents import SEARCH_DOCUMENTS
 
 

@@ -1,1 +1,1 @@
-"""Typed graph state, and the events, errors and limits that travel with it."""
+"""Typed graph state, its reducers and the run's context."""

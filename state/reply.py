@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from cuegraph.state.budget import Usage
+from cuegraph.runtime.budget import Usage
 from cuegraph.state.questions import Question
 from cuegraph.state.sources import Source
 from cuegraph.state.steps import Step

@@ -12,8 +12,8 @@ import pytest
 from cuegraph import ConfigurationError, CuegraphError
 from cuegraph.ai import ToolSpec
 from cuegraph.ai.local import files, serve
-from cuegraph.nodes.understanding.language.passage import Passage
-from cuegraph.nodes.understanding.routing.prompted.grammar import grammar
+from cuegraph.understanding.language.passage import Passage
+from cuegraph.understanding.routing.prompted.grammar import grammar
 from support.requirements import unavailable
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -61,7 +61,18 @@ def ask(programs, folder, message, routed, *flags):
 def test_the_wheel_holds_one_package_with_every_source_file(wheel):
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
-    folders = ["ai", "app", "demo", "graphs", "knowledge", "nodes", "state", "tools"]
+    folders = [
+        "ai",
+        "app",
+        "demo",
+        "graphs",
+        "knowledge",
+        "nodes",
+        "runtime",
+        "state",
+        "tools",
+        "understanding",
+    ]
     sources = run("git", "ls-files", "-co", "--exclude-standard", *folders, cwd=ROOT).split()
     present = [name for name in sources if (ROOT / name).exists()]
 

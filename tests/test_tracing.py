@@ -8,7 +8,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from cuegraph import Context, Plugin, build_graph
-from cuegraph.state import tracing
+from cuegraph.runtime import tracing
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import Failure, OpenAiServer
 from support.serving import say, serving

@@ -6,8 +6,8 @@ from typing import Any, Protocol, TypeVar
 
 from cuegraph.ai import Ai
 from cuegraph.knowledge import Knowledge
-from cuegraph.state.bridge import wait
-from cuegraph.state.budget import Budget
+from cuegraph.runtime.bridge import wait
+from cuegraph.runtime.budget import Budget
 from cuegraph.tools.prior import Prior
 from cuegraph.tools.results import SubtaskOutcome
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from cuegraph.ai.calls import ToolSpec
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.fields import Field, object_schema
 from cuegraph.tools.signature import Dependency, Signature, parameter_names
 from cuegraph.tools.tool import Tool

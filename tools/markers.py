@@ -9,7 +9,7 @@ from pydantic import GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 
 Choices = Iterable[Any] | Mapping[str, Any]
 

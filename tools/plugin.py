@@ -10,7 +10,7 @@ from langchain_core.tools import BaseTool
 
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.knowledge import Hook, Vocabulary
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.tool import Tool, ToolOptions, name_of, underlying
 
 P = ParamSpec("P")

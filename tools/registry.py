@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from cuegraph.ai import Ai
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.signature import read_signature
 from cuegraph.tools.tool import Tool, name_of

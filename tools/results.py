@@ -9,8 +9,8 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic_core import to_json
 
+from cuegraph.runtime.errors import ConfigurationError, CuegraphError
 from cuegraph.state.chat import Mode
-from cuegraph.state.errors import ConfigurationError, CuegraphError
 from cuegraph.state.questions import Option
 from cuegraph.state.sources import Source
 from cuegraph.tools.markers import Choices

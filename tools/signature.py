@@ -9,7 +9,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import PydanticUserError
 
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.context import Context
 from cuegraph.tools.markers import Ask, Needs, markers_of
 from cuegraph.tools.requests import Request, SchemaRequest, TypedRequest

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cuegraph.state.errors import ConfigurationError, CuegraphError, needs_extra
+from cuegraph.runtime.errors import ConfigurationError, CuegraphError, needs_extra
 
 DEFAULT_REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # The 1 is the version of the conversion: another conversion gets another file.

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from cuegraph.ai.local.files import LocalModelError, model_file
-from cuegraph.state.errors import ConfigurationError, needs_extra
+from cuegraph.runtime.errors import ConfigurationError, needs_extra
 
 CONTEXT_WINDOW = 8192
 _SILENT = -1

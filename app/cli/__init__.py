@@ -8,7 +8,7 @@ from importlib import import_module
 
 from cuegraph.cli import terminal
 from cuegraph.cli.arguments import build_parser
-from cuegraph.state.errors import CuegraphError
+from cuegraph.runtime.errors import CuegraphError
 
 __all__ = ["main"]
 

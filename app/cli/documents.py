@@ -13,7 +13,7 @@ from cuegraph.cli.loading import (
     refresh_demo,
 )
 from cuegraph.cli.progress import ingestion_bars
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from cuegraph import Assistant

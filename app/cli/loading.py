@@ -18,8 +18,8 @@ from cuegraph.ai.options import LlmOptions
 from cuegraph.cli import terminal
 from cuegraph.cli.arguments import DATA
 from cuegraph.knowledge import Knowledge
+from cuegraph.runtime.errors import ConfigurationError, CuegraphError, InvalidInputError
 from cuegraph.settings import Settings
-from cuegraph.state.errors import ConfigurationError, CuegraphError, InvalidInputError
 
 if TYPE_CHECKING:
     from cuegraph import Assistant, Plugin

@@ -8,7 +8,7 @@ from typing import Any, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 
 
 class _Strict(BaseModel):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from cuegraph.evaluation.cases import Case
 from cuegraph.evaluation.judging import Verdict, judge
 from cuegraph.evaluation.report import Report
-from cuegraph.state.errors import InvalidInputError, StorageError
+from cuegraph.runtime.errors import InvalidInputError, StorageError
 from cuegraph.state.reply import Reply
 
 if TYPE_CHECKING:

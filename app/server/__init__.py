@@ -1,6 +1,6 @@
 """An assistant over HTTP: a router for a host's FastAPI app, or a server of its own."""
 
-from cuegraph.state.errors import needs_extra
+from cuegraph.runtime.errors import needs_extra
 
 with needs_extra("server", "Serving over HTTP"):
     from cuegraph.server.router import create_router

@@ -8,8 +8,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from cuegraph.server.schemas import ErrorBody, ErrorDetail, json_response
-from cuegraph.state.errors import (
+from cuegraph.runtime.errors import (
     CuegraphError,
     InvalidInputError,
     LimitExceededError,
@@ -17,6 +16,7 @@ from cuegraph.state.errors import (
     ThreadAccessError,
     TurnCancelledError,
 )
+from cuegraph.server.schemas import ErrorBody, ErrorDetail, json_response
 
 logger = logging.getLogger("cuegraph.server")
 

@@ -13,8 +13,8 @@ from fastapi.security import HTTPBearer
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.server.errors import HttpError
-from cuegraph.state.errors import ConfigurationError
 
 KEYS_VARIABLE = "CUEGRAPH_API_KEYS"
 

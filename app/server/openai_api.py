@@ -8,12 +8,12 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 
 from cuegraph.assistant import Assistant
+from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.server import schemas
 from cuegraph.server.errors import HttpError
 from cuegraph.server.guards import require_json
 from cuegraph.server.schemas import ErrorBody, to_json
 from cuegraph.server.turns import Capacity, TurnResponse
-from cuegraph.state.errors import InvalidInputError
 from cuegraph.state.events import Event, TextDelta, TurnFinished, TurnStarted
 from cuegraph.state.reply import Reply
 

@@ -8,6 +8,7 @@ from uuid import UUID
 from fastapi import APIRouter, Depends
 
 from cuegraph.assistant import Assistant
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.server.errors import DOCUMENTED, ExplainingRoute
 from cuegraph.server.guards import SameOrigin
 from cuegraph.server.openai_api import add_openai_api
@@ -15,7 +16,6 @@ from cuegraph.server.page import add_page
 from cuegraph.server.schemas import About, Health
 from cuegraph.server.threads_api import add_threads_api
 from cuegraph.server.turns import Capacity
-from cuegraph.state.errors import ConfigurationError
 
 MAX_TURNS = 512
 EXAMPLES = 4

@@ -9,8 +9,8 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_jsonable_python
 
+from cuegraph.runtime.budget import Usage
 from cuegraph.state import reply as inner
-from cuegraph.state.budget import Usage
 from cuegraph.state.questions import Question
 from cuegraph.state.sources import Source
 from cuegraph.state.steps import Step

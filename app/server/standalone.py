@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from cuegraph.assistant import Assistant
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.server.errors import HttpError
 from cuegraph.server.guards import (
     KEYS_VARIABLE,
@@ -27,7 +28,6 @@ from cuegraph.server.guards import (
     is_loopback,
 )
 from cuegraph.server.router import MAX_TURNS, create_router, origins
-from cuegraph.state.errors import ConfigurationError
 
 DRAIN_SECONDS = 10  # for running turns to finish at shutdown; then they are cancelled
 BACKLOG = 2048

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
+from cuegraph.runtime.bridge import to_its_end
 from cuegraph.server.errors import HttpError, logger
 from cuegraph.server.schemas import ErrorBody, to_json
-from cuegraph.state.bridge import to_its_end
 from cuegraph.state.events import Event, ToolProgress, TurnFinished
 from cuegraph.state.reply import Reply
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from cuegraph.state.errors import StorageError
+from cuegraph.runtime.errors import StorageError
 
 T = TypeVar("T")
 

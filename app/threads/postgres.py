@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from cuegraph.state.errors import ConfigurationError, StorageError, needs_extra
+from cuegraph.runtime.errors import ConfigurationError, StorageError, needs_extra
 from cuegraph.threads.database import Sql, create_tables
 
 with needs_extra("postgres", "Keeping conversations in PostgreSQL"):

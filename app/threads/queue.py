@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from cuegraph.state.bridge import to_its_end
-from cuegraph.state.errors import StorageError, ThreadAccessError, TurnCancelledError
+from cuegraph.runtime.bridge import to_its_end
+from cuegraph.runtime.errors import StorageError, ThreadAccessError, TurnCancelledError
 from cuegraph.threads.database import Database, Sql
 
 T = TypeVar("T")

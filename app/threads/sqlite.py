@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from cuegraph.state.errors import StorageError
+from cuegraph.runtime.errors import StorageError
 from cuegraph.threads.database import Sql, create_tables
 
 T = TypeVar("T")

@@ -15,8 +15,8 @@ from uuid import uuid4
 
 from cuegraph.nodes.turn.history import REPLY_CHARS, clip
 from cuegraph.nodes.work.tree import digest
+from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.state.chat import Checkpoint, Exchange
-from cuegraph.state.errors import InvalidInputError
 from cuegraph.state.phrases import Phrases
 from cuegraph.state.reply import Reply
 from cuegraph.state.writes import Write

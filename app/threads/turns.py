@@ -13,12 +13,12 @@ from cuegraph.graphs.chat import TurnGraph
 from cuegraph.nodes.turn.history import REPLY_CHARS, as_messages, clip
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.work.inquiries import as_question
-from cuegraph.state.bridge import to_its_end
-from cuegraph.state.budget import Usage
+from cuegraph.runtime.bridge import to_its_end
+from cuegraph.runtime.budget import Usage
+from cuegraph.runtime.tracing import add_content, mark_failed, span
 from cuegraph.state.chat import Checkpoint, Exchange
 from cuegraph.state.events import TurnStarted
 from cuegraph.state.reply import Reply
-from cuegraph.state.tracing import add_content, mark_failed, span
 from cuegraph.threads.records import Turn
 from cuegraph.threads.store import HeldThread, ThreadStore
 from cuegraph.threads.transcripts import Fork

@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks.accuracy.routing_cases import Problem
 from cuegraph.ai import PromptRunner, ToolCall
-from cuegraph.state.budget import Usage
+from cuegraph.runtime.budget import Usage
 from cuegraph.state.questions import Question
 from cuegraph.state.reply import Reply
 from cuegraph.state.steps import Step

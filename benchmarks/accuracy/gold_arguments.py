@@ -18,7 +18,7 @@ from typing import Any
 
 from benchmarks.accuracy.routing_cases import _rows as read_rows, _spec as spec_of
 from cuegraph.ai.calls import ToolSpec
-from cuegraph.nodes.understanding.check import Checked, Evidence, check_arguments
+from cuegraph.understanding.check import Checked, Evidence, check_arguments
 
 CATEGORIES = (
     "simple_python",

@@ -17,7 +17,7 @@ from cuegraph import Ai, Assistant, LlmOptions, Plugin, Reply, Result
 from cuegraph.evaluation import Report, Verdict, evaluate
 from cuegraph.evaluation.report import Rate
 from cuegraph.evaluation.running import converse
-from cuegraph.nodes.understanding.routing import router
+from cuegraph.understanding.routing import router
 
 
 class _WhenTheDataWasMade(date):

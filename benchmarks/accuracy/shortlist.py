@@ -13,7 +13,7 @@ from pathlib import Path
 from cuegraph.ai import ToolSpec
 from cuegraph.ai.embeddings import Embeddings
 from cuegraph.evaluation.report import Rate
-from cuegraph.nodes.understanding.routing import Router
+from cuegraph.understanding.routing import Router
 
 
 async def main() -> None:

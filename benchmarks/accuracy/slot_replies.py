@@ -21,8 +21,8 @@ from pydantic import Field, create_model
 from benchmarks.accuracy.gold_arguments import in_part, share
 from cuegraph import Ask, Assistant, LlmOptions, Plugin, Result
 from cuegraph.ai.calls import JsonSchema, ToolSpec
-from cuegraph.nodes.understanding.replies import Ambiguous, Parsed, parse_reply
 from cuegraph.testing import ScriptedModel, call
+from cuegraph.understanding.replies import Ambiguous, Parsed, parse_reply
 
 TODAY = date(2019, 3, 1)  # The day on which every dialogue takes place.
 KINDS = {"string": str, "integer": int, "boolean": bool, "date": date, "time": time_of_day}

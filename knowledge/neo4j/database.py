@@ -11,7 +11,7 @@ from neo4j.exceptions import AuthError, DriverError, Neo4jError
 from cuegraph.knowledge.documents import derive_id
 from cuegraph.knowledge.settings import Neo4jSettings
 from cuegraph.knowledge.store import FORMAT_VERSION, check_format
-from cuegraph.state.errors import StorageError
+from cuegraph.runtime.errors import StorageError
 
 OWN_LABELS = ("KnowledgeDomain", "Document", "Page", "Concept", "Marker")
 

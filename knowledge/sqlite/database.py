@@ -12,7 +12,7 @@ from typing import Any
 
 from cuegraph.knowledge.documents import derive_id
 from cuegraph.knowledge.store import FORMAT_VERSION, check_format
-from cuegraph.state.errors import StorageError
+from cuegraph.runtime.errors import StorageError
 
 _BUSY_SECONDS = 120
 

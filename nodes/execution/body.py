@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession, logger
-from cuegraph.state.bridge import invoke
+from cuegraph.runtime.bridge import invoke
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.state.chat import Inquiry, Outcome
-from cuegraph.state.errors import ConfigurationError
 from cuegraph.tools import Context, Result
 from cuegraph.tools.revival import as_json
 

@@ -8,8 +8,8 @@ from cuegraph.nodes.execution.preparation import helper_arguments
 from cuegraph.nodes.execution.session import ToolSession
 from cuegraph.nodes.work.calls import valid_call
 from cuegraph.nodes.work.tree import digest
+from cuegraph.runtime.errors import ConfigurationError, LimitExceededError
 from cuegraph.state.chat import Task
-from cuegraph.state.errors import ConfigurationError, LimitExceededError
 from cuegraph.tools import Context, Subtask
 from cuegraph.tools.revival import as_json
 from cuegraph.tools.tool import name_of

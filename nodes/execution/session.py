@@ -14,10 +14,10 @@ from cuegraph.ai import InvalidLlmReturnTypeError
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.turn.voice import Speaker
 from cuegraph.nodes.work.jobs import ToolJob
-from cuegraph.state.bridge import invoke
-from cuegraph.state.budget import Budget
+from cuegraph.runtime.bridge import invoke
+from cuegraph.runtime.budget import Budget
+from cuegraph.runtime.errors import LimitExceededError
 from cuegraph.state.chat import Outcome
-from cuegraph.state.errors import LimitExceededError
 from cuegraph.state.events import ToolProgress, ToolStarted
 from cuegraph.state.questions import Option
 from cuegraph.state.steps import Step, StepOutcome

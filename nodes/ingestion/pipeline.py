@@ -12,7 +12,7 @@ from langgraph.config import get_stream_writer
 
 from cuegraph.knowledge import Hook, Knowledge, Page, Vocabulary
 from cuegraph.knowledge.documents import document_id
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.state.ingestion import IngestionState, Progress
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 from cuegraph.knowledge import Batch, Hook
 from cuegraph.knowledge.store import Store
 from cuegraph.nodes.ingestion.pipeline import Pipeline, announce
-from cuegraph.state.bridge import invoke
+from cuegraph.runtime.bridge import invoke
 from cuegraph.state.ingestion import IngestionState, Progress
 
 _DOCUMENTS_PER_BATCH = 20_000

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from cuegraph.knowledge.files import load, printable, read_parts
-from cuegraph.state.bridge import in_thread
-from cuegraph.state.errors import CuegraphError
+from cuegraph.runtime.bridge import in_thread
+from cuegraph.runtime.errors import CuegraphError
 from cuegraph.state.ingestion import FileText, IngestionState
 
 # A wave ends at whichever comes first. That bounds memory, and the wait after a cancel.

@@ -9,8 +9,8 @@ from cuegraph.knowledge.concepts import check_name
 from cuegraph.knowledge.documents import source_of
 from cuegraph.knowledge.files import files_under, is_readable, load, printable
 from cuegraph.nodes.ingestion.pipeline import Pipeline
-from cuegraph.state.bridge import in_thread
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.bridge import in_thread
+from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.state.ingestion import IngestionInput
 from cuegraph.tools.plugin import DEFAULT
 

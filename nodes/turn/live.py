@@ -16,8 +16,8 @@ from langgraph.runtime import get_runtime
 from cuegraph.nodes.turn.setup import Setup
 from cuegraph.nodes.turn.voice import Voice
 from cuegraph.nodes.wording.notices import write_notice
-from cuegraph.state.budget import Budget
-from cuegraph.state.errors import CuegraphError, LimitExceededError
+from cuegraph.runtime.budget import Budget
+from cuegraph.runtime.errors import CuegraphError, LimitExceededError
 from cuegraph.state.events import Event, Listener, TextDelta, ToolFinished
 from cuegraph.state.questions import Question
 from cuegraph.state.reply import Status

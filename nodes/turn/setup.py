@@ -5,10 +5,10 @@ from typing import Any
 
 from cuegraph.ai import Ai
 from cuegraph.knowledge import Knowledge
-from cuegraph.nodes.understanding.routing import Router
-from cuegraph.state.limits import Limits
+from cuegraph.runtime.limits import Limits
 from cuegraph.state.phrases import Phrases
 from cuegraph.tools.registry import Registry
+from cuegraph.understanding.routing import Router
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

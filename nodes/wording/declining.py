@@ -3,9 +3,9 @@
 import re
 
 from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.understanding.language.text import fold
 from cuegraph.nodes.wording.notices import spoken
 from cuegraph.nodes.work.tree import Branch
+from cuegraph.understanding.language.text import fold
 
 MOST_ABILITIES = 8
 # Greetings, thanks and "what can you do?" ask for nothing that could be refused.

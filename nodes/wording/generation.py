@@ -7,8 +7,8 @@ from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.turn.voice import Speaker
 from cuegraph.nodes.wording.findings import Findings
 from cuegraph.nodes.wording.prompt import answer_prompt
+from cuegraph.runtime.errors import LimitExceededError
 from cuegraph.state.chat import Exchange
-from cuegraph.state.errors import LimitExceededError
 
 UNRELATED = "UNRELATED"
 _MAY_DECLINE = f"If the material has nothing to do with the message, reply only {UNRELATED}."

@@ -5,8 +5,8 @@ from cuegraph.nodes.turn.history import for_prompt
 from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.nodes.wording.findings import Findings, Material
 from cuegraph.nodes.wording.trimming import as_lines, trim
+from cuegraph.runtime.errors import LimitExceededError
 from cuegraph.state.chat import Exchange
-from cuegraph.state.errors import LimitExceededError
 
 FROM_MATERIAL = (
     "Answer the user's message briefly, in their language, from the material alone. "

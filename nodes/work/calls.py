@@ -7,9 +7,9 @@ from typing import Any
 
 from cuegraph.ai.calls import ToolCall
 from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.understanding.check import Checked, Evidence, check_arguments
 from cuegraph.state.chat import Call, Exchange, Role
 from cuegraph.tools.linking import LinkedTool
+from cuegraph.understanding.check import Checked, Evidence, check_arguments
 
 
 async def evidence_for(message: str, history: Sequence[Exchange], turn: LiveTurn) -> Evidence:

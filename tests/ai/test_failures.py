@@ -25,8 +25,8 @@ from cuegraph import (
     TruncatedReplyError,
     TurnCancelledError,
 )
-from cuegraph.state import tracing
-from cuegraph.state.budget import Budget
+from cuegraph.runtime import tracing
+from cuegraph.runtime.budget import Budget
 from support.openai_server import HANG, Failure, OpenAiServer, Reply
 
 KEY = OpenAiServer.key

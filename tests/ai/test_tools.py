@@ -21,7 +21,7 @@ from cuegraph import (
     llm_tool,
 )
 from cuegraph.ai import MalformedCallError, ToolCall, ToolSpec, ToolsUnsupportedError
-from cuegraph.state.budget import Budget
+from cuegraph.runtime.budget import Budget
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import HANG, Failure, Reply
 

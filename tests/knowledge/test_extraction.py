@@ -5,7 +5,7 @@ import pytest
 from cuegraph.ai import Ai
 from cuegraph.graphs.ingestion import ingest
 from cuegraph.knowledge import Concept, Vocabulary
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.testing import ScriptedModel
 from cuegraph.tools import Plugin
 from support.corpus import write

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from cuegraph.knowledge import Concept, Hop, normalize_label
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 from support.requirements import public_data
 
 AWKWARD = ["O'Brien", 'say "hi"', "a`b``c", "árvíztűrő kór", "马凡综合征", "x\\u0060}) DELETE n //"]

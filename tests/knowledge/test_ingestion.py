@@ -12,7 +12,7 @@ from langgraph.graph import StateGraph
 from cuegraph.ai import Ai, ModelAuthenticationError, ModelTimeoutError
 from cuegraph.graphs.ingestion import build_ingestion_graph, ingest
 from cuegraph.knowledge import Concept
-from cuegraph.state.errors import InvalidInputError
+from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.state.sources import Source
 from cuegraph.testing import ScriptedModel
 from cuegraph.tools import Plugin

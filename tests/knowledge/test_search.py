@@ -6,7 +6,7 @@ import pytest
 
 from cuegraph.ai.embeddings import EmbeddingError, Embeddings
 from cuegraph.graphs.ingestion import ingest
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from support.corpus import write
 from support.openai_server import Failure, OpenAiServer
 from support.requirements import public_data

@@ -6,7 +6,7 @@ from cuegraph.ai import Ai
 from cuegraph.ai.embeddings import Embeddings
 from cuegraph.graphs.ingestion import ingest
 from cuegraph.knowledge import Knowledge
-from cuegraph.state.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.testing import ScriptedModel
 from support.corpus import PAGES, extract, snapshot, team_plugin, write
 from support.openai_server import OpenAiServer

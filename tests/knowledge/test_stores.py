@@ -10,7 +10,7 @@ import pytest
 from cuegraph.ai import Ai
 from cuegraph.graphs.ingestion import ingest
 from cuegraph.knowledge import Concept, Knowledge, Neo4jSettings
-from cuegraph.state.errors import StorageError
+from cuegraph.runtime.errors import StorageError
 from cuegraph.testing import ScriptedModel
 from support.corpus import extract, team_plugin, write
 

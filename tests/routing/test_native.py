@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from cuegraph import Ai, Inferred, Plugin, Result
 from cuegraph.ai import ToolSpec
 from cuegraph.ai.embeddings import Embeddings
-from cuegraph.nodes.understanding.routing import Router
 from cuegraph.testing import ScriptedModel, call
+from cuegraph.understanding.routing import Router
 from support.openai_server import OpenAiServer
 
 TODAY = date(2030, 1, 1)

@@ -9,7 +9,7 @@ import pytest
 
 from cuegraph import Plugin, Result
 from cuegraph.ai.local.embedder import LOCAL_EMBEDDINGS
-from cuegraph.nodes.understanding.routing import router
+from cuegraph.understanding.routing import router
 from support.openai_server import Failure, OpenAiServer, Reply
 from support.requirements import unavailable
 

@@ -6,7 +6,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field, create_model
 
-from cuegraph.nodes.understanding.check import Evidence, check_arguments
+from cuegraph.understanding.check import Evidence, check_arguments
 
 TODAY = date(2027, 1, 13)  # a Wednesday
 

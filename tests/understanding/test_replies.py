@@ -3,8 +3,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from cuegraph.nodes.understanding.replies import Ambiguous, Parsed, parse_reply, split_abandonment
 from cuegraph.state.questions import Option
+from cuegraph.understanding.replies import Ambiguous, Parsed, parse_reply, split_abandonment
 
 TODAY = date(2027, 1, 13)  # a Wednesday
 

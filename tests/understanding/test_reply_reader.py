@@ -3,10 +3,10 @@ from datetime import date
 import pytest
 
 from cuegraph.ai import Ai, ToolCall, ToolSpec
-from cuegraph.nodes.understanding.reply_reader import OpenQuestion, Reading, read_reply
-from cuegraph.nodes.understanding.routing import Router
 from cuegraph.state.questions import Option
 from cuegraph.testing import ScriptedModel, call
+from cuegraph.understanding.reply_reader import OpenQuestion, Reading, read_reply
+from cuegraph.understanding.routing import Router
 from support.openai_server import OpenAiServer
 
 TODAY = date(2027, 1, 13)  # a Wednesday

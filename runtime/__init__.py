@@ -1,0 +1,1 @@
+"""Errors, limits, the budget, tracing and the bridge to sync code."""
