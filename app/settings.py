@@ -1,100 +1,128 @@
 """Settings: from arguments, then the environment, then `cuegraph.yaml`."""
 
 import os
-from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Self
+from zoneinfo import available_timezones
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+import yaml
+from babel import Locale, UnknownLocaleError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from cuegraph.ai import LlmOptions
 from cuegraph.knowledge import Neo4jSettings
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.runtime.limits import Limits
 
-PREFIX = "CUEGRAPH_"
-FILE = "cuegraph.yaml"
+FILE = Path("cuegraph.yaml")
 
 
-class Settings(BaseModel):
+def checked_language(code: str) -> str:
+    """Returns Babel's spelling of a language code, such as `pt_BR`. Reads files."""
+    return _babel_name(code, "language code; write one like en, de or pt-BR")
+
+
+def checked_locale(code: str) -> str:
+    """Returns Babel's spelling of a locale, such as `en_GB`. Reads files."""
+    return _babel_name(code, "locale; write one like en_GB or hu_HU")
+
+
+def checked_timezone(name: str) -> str:
+    """Returns IANA's spelling of a time zone, such as `Europe/Budapest`. Reads files."""
+    if known := _timezones().get(name.lower()):
+        return known
+    raise ValueError(f"{name!r:.60} is no time zone; write one like Europe/Budapest or UTC")
+
+
+def _babel_name(code: str, expected: str) -> str:
+    try:
+        return str(Locale.parse(code.replace("-", "_")))
+    except (UnknownLocaleError, ValueError):
+        raise ValueError(f"{code!r:.60} is no {expected}") from None
+
+
+@cache
+def _timezones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() - {"localtime"}}
+
+
+# Made absolute at once: a folder opens on first use, when the working folder may have changed.
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+class Settings(BaseSettings):
     """What can be set outside code. `CUEGRAPH_NAME` sets `name`, `CUEGRAPH_LIMITS_NAME` a limit."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    model_config = SettingsConfigDict(
+        frozen=True,
+        hide_input_in_errors=True,
+        validate_default=False,
+        env_prefix="CUEGRAPH_",
+        env_ignore_empty=True,
+        enable_decoding=False,  # a variable is plain text, never JSON
+    )
 
     model: str | LlmOptions | None = None
     roles: dict[str, str | LlmOptions] = Field(default_factory=dict)
     embeddings: str | None = None
-    data: Path | None = None
+    data: Folder | None = None
     database: SecretStr | None = None
     neo4j: Neo4jSettings | None = None
     domain: str | None = None
     system: str | None = None
-    language: Literal["en", "hu", "zh"] = "en"
-    locale: str | None = None
+    language: Annotated[str, AfterValidator(checked_language)] = "en"
+    locale: Annotated[str, AfterValidator(checked_locale)] | None = None
+    timezone: Annotated[str, AfterValidator(checked_timezone)] | None = None
     instructions: str = ""
     answer_from_memory: bool = False
-    templates: Path | None = None
+    templates: Folder | None = None
     limits: Limits = Limits()
 
-    @field_validator("data", "templates")
     @classmethod
-    def _anchored(cls, path: Path | None) -> Path | None:
-        """Folders open on first use, by when the working folder may have changed."""
-        return path and path.expanduser().absolute()
-
-    @field_validator("locale")
-    @classmethod
-    def _known_locale(cls, locale: str | None) -> str | None:
-        if locale is None:
-            return None
-        from babel import Locale, UnknownLocaleError
-
-        try:
-            return str(Locale.parse(locale.replace("-", "_")))
-        except UnknownLocaleError:
-            raise ValueError(f"{locale!r} is no locale; write one like en_GB or hu_HU") from None
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        return sources["init_settings"], _from_environment, _from_file
 
     @classmethod
-    def load(cls, **arguments: Any) -> "Settings":
-        """The settings in force. An argument that is None counts as not given."""
-        path = Path(os.environ.get(f"{PREFIX}SETTINGS") or FILE)
-        given = {name: value for name, value in arguments.items() if value is not None}
-        if isinstance(limits := given.get("limits"), Limits):
+    def load(cls, **arguments: Any) -> Self:
+        """Returns the settings in force. An argument that is None counts as not given."""
+        given = _without_none(arguments)
+        if isinstance(limits := given.get("limits"), Limits):  # so that it merges limit by limit
             given["limits"] = limits.model_dump(exclude_unset=True)
-        layers = {str(path): _from_file(path), "the environment": _from_environment(), "": given}
-        merged: dict[str, Any] = {}
-        for layer in layers.values():
-            for name, value in layer.items():
-                both = name == "limits" and isinstance(value, Mapping) and name in merged
-                merged[name] = {**merged[name], **value} if both else value
         try:
-            return cls.model_validate(merged)
+            return cls(**given)
         except ValidationError as error:
             detail = error.errors()[-1]
-            name = ".".join(str(part) for part in detail["loc"] if str(part) != "LlmOptions")
-            origin = [where for where, layer in layers.items() if detail["loc"][0] in layer][-1]
-            reason = "there is no such setting" if "extra" in detail["type"] else detail["msg"]
-            where = f" in {origin}" if origin else ""
-            raise ConfigurationError(f"The setting {name!r}{where} is wrong: {reason}.") from None
+        name = ".".join(str(part) for part in detail["loc"] if part != "LlmOptions")
+        origin = "the environment" if detail["loc"][0] in _from_environment() else _file()
+        where = "" if detail["loc"][0] in given else f" in {origin}"
+        reason = "there is no such setting" if "extra" in detail["type"] else detail["msg"]
+        reason = reason.removeprefix("Value error, ")
+        raise ConfigurationError(f"The setting {name!r}{where} is wrong: {reason}.")
+
+
+class _LimitVariables(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="CUEGRAPH_LIMITS_", env_ignore_empty=True)
 
 
 def _from_environment() -> dict[str, Any]:
-    def read(prefix: str, names: Any) -> dict[str, Any]:
-        return {n: value for n in names if (value := os.environ.get(f"{prefix}{n.upper()}"))}
-
-    found = read(PREFIX, Settings.model_fields.keys() - {"roles", "neo4j", "limits"})
-    if limits := read(f"{PREFIX}LIMITS_", Limits.model_fields):
-        found["limits"] = limits
-    if neo4j := Neo4jSettings.from_environment():
-        found["neo4j"] = neo4j
-    return found
+    groups = {
+        "limits": EnvSettingsSource(_LimitVariables)() or None,
+        "neo4j": Neo4jSettings.from_environment(),
+        "roles": None,
+    }
+    return _without_none(EnvSettingsSource(Settings)() | groups)
 
 
-def _from_file(path: Path) -> dict[str, Any]:
-    if path == Path(FILE) and not path.exists():
+def _file() -> Path:
+    return Path(os.environ.get("CUEGRAPH_SETTINGS") or FILE)
+
+
+def _from_file() -> dict[str, Any]:
+    """The library's own YAML source skips a missing file in silence, and cannot read UTF-16."""
+    if (path := _file()) == FILE and not path.exists():
         return {}
-    import yaml
-
     try:
         found = yaml.safe_load(path.read_bytes()) or {}
     except OSError as error:
@@ -105,4 +133,8 @@ def _from_file(path: Path) -> dict[str, Any]:
         raise ConfigurationError(f"{path} is not valid YAML{where}.") from None
     if not isinstance(found, dict):
         raise ConfigurationError(f"{path} must hold settings as `name: value` lines.")
-    return {name: value for name, value in found.items() if value is not None}
+    return _without_none(found)
+
+
+def _without_none(values: dict[Any, Any]) -> dict[str, Any]:
+    return {str(name): value for name, value in values.items() if value is not None}
