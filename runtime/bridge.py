@@ -1,4 +1,4 @@
-"""The one bridge between sync code and the async core, in both directions."""
+"""Calling sync code from async code, and async code from sync code."""
 
 import asyncio
 import inspect
@@ -7,10 +7,13 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
+
+from anyio import CapacityLimiter, to_thread
 
 from cuegraph.runtime.errors import ConfigurationError, TurnCancelledError
 
@@ -20,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass
 class _Caller:
-    """The coroutine that waits for a worker thread, and what the worker has asked of its loop."""
+    """The coroutine that awaits a worker thread, and the calls that the worker `wait`s for."""
 
     loop: asyncio.AbstractEventLoop
     requests: set[Future[Any]] = field(default_factory=set)
@@ -28,28 +31,25 @@ class _Caller:
 
 
 _caller: ContextVar[_Caller | None] = ContextVar("cuegraph_caller", default=None)
+_renewals: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
 
 
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Run sync code on a worker thread. Cancelling this cancels what the worker `wait`s for."""
+    """Run sync code on a worker thread, with the caller's context variables.
+
+    A thread cannot be stopped, so a cancel leaves it running and cancels what it `wait`s for.
+    """
     caller = _Caller(asyncio.get_running_loop())
-    outcome: Future[T] = Future()
 
-    def work() -> None:
-        if not outcome.set_running_or_notify_cancel():
-            return
+    def work() -> T:
+        if caller.gone:
+            raise TurnCancelledError("The turn was cancelled.")
         _caller.set(caller)
-        try:
-            outcome.set_result(function(*args, **kwargs))
-        except StopIteration as error:  # a future cannot carry it
-            outcome.set_exception(RuntimeError(repr(error)))
-        except BaseException as error:
-            outcome.set_exception(error)
+        return function(*args, **kwargs)
 
-    # Not a pool: workers that wait for other workers would exhaust it, and a hung one blocks exit.
-    threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
     try:
-        return await asyncio.wrap_future(outcome)
+        # A limiter of its own: workers that wait for other workers would exhaust a shared one.
+        return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=CapacityLimiter(1))
     finally:
         caller.gone = True
         for request in list(caller.requests):
@@ -76,8 +76,11 @@ async def to_its_end(awaitable: Awaitable[T]) -> T:
 
 
 def wait(awaitable: Awaitable[T]) -> T:
-    """Block until `awaitable` is done: on the caller's loop in a worker, else in the background."""
-    caller = _caller.get() or _Caller(_background_loop(os.getpid()))
+    """Block until `awaitable` is done, and return its result.
+
+    In a worker thread it runs on the loop that started the worker; elsewhere, on a background loop.
+    """
+    caller = _caller.get() or _Caller(_background_loop())
     if caller.gone or caller.loop is asyncio._get_running_loop():
         if inspect.iscoroutine(awaitable):
             awaitable.close()
@@ -101,9 +104,24 @@ def wait(awaitable: Awaitable[T]) -> T:
         caller.requests.discard(request)
 
 
+def renew_after_fork(owner: T, renew: Callable[[T], None]) -> None:
+    """Call `renew(owner)` in each forked child, which has none of its parent's threads."""
+    _renewals[owner] = renew
+
+
 @cache
-def _background_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One for each process, since a fork copies the loop but not its thread."""
+def _background_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="cuegraph", daemon=True).start()
     return loop
+
+
+def _after_fork() -> None:
+    _background_loop.cache_clear()
+    _caller.set(None)
+    for owner, renew in list(_renewals.items()):
+        renew(owner)
+
+
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(after_in_child=_after_fork)
