@@ -1,7 +1,10 @@
-"""Servers in processes of their own, on one real PostgreSQL."""
+"""Processes that share one real database."""
 
 import asyncio
 import socket
+import subprocess
+import sys
+import time
 import traceback
 from contextlib import AsyncExitStack, suppress
 from itertools import count, pairwise
@@ -9,8 +12,11 @@ from itertools import count, pairwise
 import httpx
 import psycopg
 import pytest
+from blockbuster import blockbuster_ctx
 
 from cuegraph import Assistant, ConfigurationError, StorageError
+from cuegraph.threads.postgres import PostgresDatabase
+from cuegraph.threads.sqlite import SqliteDatabase
 from support import processes
 from support.serving import (
     client_of,
@@ -194,3 +200,86 @@ async def test_no_error_quotes_the_password(postgres):
                 async with Assistant([], database=url) as assistant:
                     await assistant.check()
             assert secret not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.fixture
+async def store(storage):
+    [(kind, place)] = storage.items()
+    opened = (SqliteDatabase if kind == "data" else PostgresDatabase)(place)
+    yield opened
+    await opened.aclose()
+
+
+async def test_a_database_blocks_no_loop_serves_several_and_opens_again(store):
+    with blockbuster_ctx():
+        for _ in range(2):
+            assert await store.transact(lambda sql: sql("SELECT 1")) == [(1,)]
+            assert await asyncio.to_thread(asyncio.run, store.query("SELECT 2")) == [(2,)]
+            await store.purge()
+            await store.aclose()
+
+
+async def test_sqlite_flushes_every_commit_unless_told_not_to(tmp_path):
+    def mode(sql):
+        return {1: "normal", 2: "full"}[sql("PRAGMA synchronous")[0][0]]
+
+    store = SqliteDatabase(tmp_path)
+    modes = [await store.transact(mode, **options) for options in ({}, {"durable": False}, {})]
+    await store.aclose()
+    assert modes == ["full", "normal", "full"]
+
+
+FORKING = """
+import asyncio, os, signal, sys, time
+from pathlib import Path
+from cuegraph.threads.postgres import PostgresDatabase
+from cuegraph.threads.sqlite import SqliteDatabase
+
+kind, place = sys.argv[1:]
+store = SqliteDatabase(Path(place)) if kind == "data" else PostgresDatabase(place)
+run = lambda work: asyncio.run(store.transact(work))
+note = lambda name: run(lambda sql: sql("INSERT INTO notes VALUES (?)", name))
+alive = lambda holder: run(lambda sql: store.is_alive(sql, holder))
+
+run(lambda sql: sql("CREATE TABLE notes (name TEXT)"))
+parent = store.holder
+if not os.fork():
+    signal.alarm(30)
+    assert store.holder != parent and alive(parent)
+    note("child that exits")
+    sys.exit()
+os.wait()
+if os.fork():
+    note("parent")
+    os._exit(0)
+signal.alarm(30)
+while alive(parent):
+    time.sleep(0.01)
+note("orphan")
+"""
+
+
+async def test_forked_processes_each_have_their_own_connections_and_sign_of_life(storage, store):
+    [place] = storage.items()
+    done = subprocess.run([sys.executable, "-c", FORKING, *place], capture_output=True, text=True)
+    notes = {name for (name,) in await store.query("SELECT name FROM notes")}
+    assert notes == {"child that exits", "parent", "orphan"}, done.stderr
+
+
+async def test_a_dropped_pool_connection_is_replaced_unnoticed(database):
+    store = PostgresDatabase(database)
+    [(backend,)] = await store.query("SELECT pg_backend_pid()")
+    run_sql(database, f"SELECT pg_terminate_backend({backend}, 5000)")
+    assert await store.query("SELECT 1") == [(1,)]
+    await store.aclose()
+
+
+async def test_requests_to_a_silent_server_fail_together():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        port = silent.getsockname()[1]
+        store = PostgresDatabase(f"postgresql://user@127.0.0.1:{port}/name?connect_timeout=2")
+        began = time.monotonic()
+        queries = [store.query("SELECT 1") for _ in range(20)]
+        errors = await asyncio.gather(*queries, return_exceptions=True)
+    assert {type(error) for error in errors} == {StorageError}
+    assert time.monotonic() - began < 6, "each waited for a timeout of its own"

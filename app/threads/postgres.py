@@ -1,28 +1,32 @@
 """Conversations in PostgreSQL, which replicas on any number of machines can share."""
 
 import asyncio
+import os
 import secrets
 import selectors
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from cuegraph.runtime.bridge import renew_after_fork
 from cuegraph.runtime.errors import ConfigurationError, StorageError, needs_extra
 from cuegraph.threads.database import Sql, create_tables
 
 with needs_extra("postgres", "Keeping conversations in PostgreSQL"):
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
+    from psycopg_pool import ConnectionPool, PoolTimeout
 
 T = TypeVar("T")
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 WORKERS = 4
+CONNECT_SECONDS = 5
 SETUP_LOCK = int.from_bytes(b"cuegraph")
 _CANNOT_USE = "Cannot use the conversations in PostgreSQL"
 
@@ -30,7 +34,7 @@ _CANNOT_USE = "Cannot use the conversations in PostgreSQL"
 _CLIENT_DEFAULTS = {
     "application_name": "cuegraph",
     "client_encoding": "utf8",
-    "connect_timeout": 5,
+    "connect_timeout": CONNECT_SECONDS,
     "keepalives_idle": 5,
     "keepalives_interval": 3,
     "keepalives_count": 3,
@@ -48,27 +52,65 @@ _SESSION_SETTINGS = {
 }
 
 
-class PostgresDatabase:
-    """A few worker threads with a connection each, and one more connection as a sign of life.
+class _Session:
+    """A pool of connections, and one more whose advisory lock shows that this process is alive.
 
-    That one holds the advisory lock numbered `holder`, which the server frees when it closes.
+    The server frees the lock when that connection closes, however the process ends.
     """
 
+    def __init__(self, parameters: dict[str, Any], holder: str) -> None:
+        with ExitStack() as opened:
+            # Made outside the pool, which would retry in the background and hide the reason.
+            self.life = opened.enter_context(closing(psycopg.connect(**parameters)))
+            _configure(self.life)
+            sql = partial(_execute, self.life)
+            with self.life.transaction():
+                sql("SELECT pg_advisory_xact_lock(?)", SETUP_LOCK)  # replicas may start together
+                serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+                create_tables(sql, where="PostgreSQL", blob="BYTEA", serial=serial)
+            sql("SELECT pg_advisory_lock(?::bigint)", holder)
+            self.pool: ConnectionPool[Connection] = ConnectionPool(
+                kwargs=parameters,
+                min_size=1,
+                max_size=WORKERS,
+                open=True,
+                configure=_configure,
+                check=_check,
+                timeout=CONNECT_SECONDS,
+                num_workers=1,
+            )
+            opened.callback(self.pool.close)
+            self.close = weakref.finalize(self, opened.pop_all().close)
+
+    def is_open(self) -> bool:
+        with suppress(psycopg.OperationalError):
+            _check(self.life)
+        return not self.life.closed
+
+    def disown(self) -> None:
+        """In a forked child: leave the parent's connections open, but stop keeping it "alive"."""
+        if self.close.detach() and not self.life.closed:
+            os.close(self.life.fileno())
+
+
+class PostgresDatabase:
+    """Runs statements on a few worker threads, so that any event loop can use it."""
+
     shared = True
+    _workers: ThreadPoolExecutor
 
     def __init__(self, url: str) -> None:
-        self.holder = str(secrets.randbits(63))
-        self._parameters: dict[str, Any] = {**_CLIENT_DEFAULTS, **_parse(url)}
-        self._workers = ThreadPoolExecutor(WORKERS, thread_name_prefix="cuegraph-postgres")
-        self._idle: list[Connection] = []
-        self._life: list[Connection] = []  # none or one
-        self._reviving = threading.Lock()
-        self._timed_out = 0.0  # when a connection last did
-        weakref.finalize(self, _close, self._idle, self._life)
+        self._parameters: dict[str, Any] = {**_CLIENT_DEFAULTS, **_parse(url), "autocommit": True}
+        self._session: _Session | None = None
+        self._last_timeout = 0.0
+        self._start_in_this_process()
+        renew_after_fork(self, PostgresDatabase._start_in_this_process)
 
-    async def transact(self, work: Callable[[Sql], T], *, durable: bool = False) -> T:
+    async def transact(self, work: Callable[[Sql], T], *, durable: bool = True) -> T:
+        """Run `work` in a transaction. Here every commit is durable."""
+
         def run(connection: Connection) -> T:
-            with connection.transaction():  # every commit is durable here
+            with connection.transaction():
                 return work(partial(_execute, connection))
 
         return await self._submit(run)
@@ -77,74 +119,74 @@ class PostgresDatabase:
         return await self._submit(lambda connection: _execute(connection, statement, *parameters))
 
     def is_alive(self, sql: Sql, holder: str) -> bool:
-        # Shared, so that two replicas that look at once do not take each other for the holder.
+        # A shared lock, so that two replicas that look at once do not see each other as the holder.
         return not sql("SELECT pg_try_advisory_xact_lock_shared(?::bigint)", holder)[0][0]
 
     async def purge(self) -> None:
-        """The server's files are its own to vacuum."""
+        """Does nothing: the server vacuums its own files."""
 
     async def aclose(self) -> None:
+        """Finish the queued work and disconnect. A later call connects again."""
         workers = self._workers
-        self._workers = ThreadPoolExecutor(WORKERS, thread_name_prefix="cuegraph-postgres")
+        self._workers = _new_workers()
         await asyncio.to_thread(workers.shutdown)
-        _close(self._idle, self._life)
+        if self._session:
+            await asyncio.to_thread(self._session.close)
+
+    def _start_in_this_process(self) -> None:
+        if self._session:
+            self._session.disown()
+        self._session = None
+        self.holder = str(secrets.randbits(63))
+        self._workers = _new_workers()
+        self._connecting = threading.Lock()
 
     async def _submit(self, function: Callable[[Connection], T]) -> T:
         submitted = time.monotonic()
 
         def run() -> T:
-            if submitted < self._timed_out:  # or all that is queued would wait for it in turn
-                raise StorageError(f"{_CANNOT_USE}: connection timeout expired")
             try:
-                self._stay_alive()
-                with self._borrowed() as connection:
+                with self._live_session(submitted).pool.connection() as connection:
                     return function(connection)
             except psycopg.Error as error:
-                if isinstance(error, psycopg.errors.ConnectionTimeout):
-                    self._timed_out = time.monotonic()
+                if isinstance(error, PoolTimeout):
+                    self._last_timeout = time.monotonic()
                 reason = str(error).partition("\n")[0]  # later lines may quote a row
                 raise StorageError(f"{_CANNOT_USE}: {reason}") from None
 
         return await asyncio.get_running_loop().run_in_executor(self._workers, run)
 
-    def _stay_alive(self) -> None:
-        """Set up on first use, and again once the server has restarted."""
-        with self._reviving, ExitStack() as undo:
-            if self._life and _is_open(self._life[0]):
-                return
-            _close(self._life, self._idle)
-            connection = self._connect()
-            undo.callback(connection.close)
-            sql = partial(_execute, connection)
-            with connection.transaction():
-                sql("SELECT pg_advisory_xact_lock(?)", SETUP_LOCK)  # replicas start together
-                serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
-                create_tables(sql, where="PostgreSQL", blob="BYTEA", serial=serial)
-            sql("SELECT pg_advisory_lock(?::bigint)", self.holder)
-            self._life.append(connection)
-            undo.pop_all()
+    def _live_session(self, submitted: float) -> _Session:
+        """Connect on first use, and again whenever the server has dropped the session."""
+        with self._connecting:
+            # Work that queued behind a timeout fails with it, instead of each waiting in turn.
+            if submitted < self._last_timeout:
+                raise StorageError(f"{_CANNOT_USE}: connection timeout expired")
+            if self._session and self._session.is_open():
+                return self._session
+            if self._session:
+                self._session.close()
+            try:
+                self._session = _Session(self._parameters, self.holder)
+            except psycopg.errors.ConnectionTimeout:
+                self._last_timeout = time.monotonic()
+                raise
+            return self._session
 
-    @contextmanager
-    def _borrowed(self) -> Iterator[Connection]:
-        connection = next(filter(_is_open, _drain(self._idle)), None) or self._connect()
-        try:
-            yield connection
-        finally:
-            self._idle.append(connection)
 
-    def _connect(self) -> Connection:
-        connection = psycopg.connect(autocommit=True, **self._parameters)
-        with ExitStack() as undo:
-            undo.callback(connection.close)
-            _execute(  # an older server lacks some of them
-                connection,
-                """SELECT set_config(name, value, false) FROM pg_settings
-                JOIN unnest(?::text[], ?::text[]) AS wanted (name, value) USING (name)""",
-                list(_SESSION_SETTINGS),
-                list(_SESSION_SETTINGS.values()),
-            )
-            undo.pop_all()
-        return connection
+def _new_workers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(WORKERS, thread_name_prefix="cuegraph-postgres")
+
+
+def _configure(connection: Connection) -> None:
+    """Apply those of the session settings that this version of the server has."""
+    _execute(
+        connection,
+        """SELECT set_config(name, value, false) FROM pg_settings
+        JOIN unnest(?::text[], ?::text[]) AS wanted (name, value) USING (name)""",
+        list(_SESSION_SETTINGS),
+        list(_SESSION_SETTINGS.values()),
+    )
 
 
 def _execute(connection: Connection, statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
@@ -152,31 +194,16 @@ def _execute(connection: Connection, statement: str, *parameters: Any) -> list[t
     return [] if cursor.rownumber is None else cursor.fetchall()
 
 
-def _is_open(connection: Connection) -> bool:
-    """This costs no round trip as a rule: a server speaks unasked only to say goodbye."""
-    with suppress(psycopg.OperationalError), selectors.DefaultSelector() as selector:
+def _check(connection: Connection) -> None:
+    """Raise if the server has hung up. Only a socket with unread data costs a round trip."""
+    with selectors.DefaultSelector() as selector:
         selector.register(connection.fileno(), selectors.EVENT_READ)
         if selector.select(0):
             connection.execute("SELECT 1")
-        return True
-    connection.close()
-    return False
-
-
-def _drain(connections: list[Connection]) -> Iterator[Connection]:
-    with suppress(IndexError):  # another worker may take the last one
-        while True:
-            yield connections.pop()
-
-
-def _close(*lists: list[Connection]) -> None:
-    for connections in lists:
-        for connection in _drain(connections):
-            connection.close()
 
 
 def _parse(url: str) -> dict[str, Any]:
-    """libpq's own errors would quote the password, or take a part of it for the host."""
+    """Split the URL. libpq's own errors would quote the password, or a part of it as the host."""
     with suppress(psycopg.ProgrammingError):
         parts = conninfo_to_dict(url)
         place = "".join(str(parts.get(name, "")) for name in ("host", "port", "dbname"))
