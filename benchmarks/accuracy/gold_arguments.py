@@ -1,4 +1,4 @@
-"""The check on arguments in both directions: right values accepted, invented values stopped.
+"""The check on values in both directions: right values pass, and swapped ones are doubted.
 
 python -m benchmarks.accuracy.gold_arguments --data PATH [--part tuning] [--show]
 """
@@ -11,14 +11,15 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import date
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from benchmarks.accuracy.routing_cases import _rows as read_rows, _spec as spec_of
-from cuegraph.ai.calls import ToolSpec
-from cuegraph.understanding.check import Checked, Evidence, check_arguments
+from cuegraph.ai.calls import JsonSchema, ToolSpec
+from cuegraph.understanding.evidence import Conventions, Doubt, Evidence
 
 CATEGORIES = (
     "simple_python",
@@ -28,8 +29,30 @@ CATEGORIES = (
     "live_simple",
     "live_multiple",
 )
-# The gold answers put a date that has no year in the spring of 2023.
-TODAY = date(2023, 3, 1)
+# Each set has its own present.
+BFCL = Conventions("en", None, datetime(2023, 3, 1, tzinfo=UTC))
+SGD = Conventions("en", None, datetime(2019, 3, 1, tzinfo=UTC))
+AIRLINE = Conventions("en", None, datetime(2024, 5, 15, 15, tzinfo=UTC))
+
+
+@dataclass(frozen=True)
+class GoldCall:
+    """A right call, with what had been written and returned before it."""
+
+    arguments: dict[str, Any]
+    fields: dict[str, JsonSchema]
+    written: list[str]
+    data: list[Any]
+    conventions: Conventions
+
+    def doubts(self, arguments: dict[str, Any] | None = None) -> dict[str, list[Doubt]]:
+        """The doubted fields, of these arguments or else of the right ones."""
+        evidence = Evidence(self.written, self.data, self.conventions)
+        return {
+            name: doubts
+            for name, value in (arguments or self.arguments).items()
+            if (doubts := evidence.doubts(value, {"title": name} | self.fields.get(name, {})))
+        }
 
 
 @dataclass(frozen=True)
@@ -37,12 +60,14 @@ class GoldCase:
     """`calls` holds each tool with the values that BFCL accepts; "" means "may be left out"."""
 
     id: str
-    category: str
     texts: list[str]
     calls: list[tuple[ToolSpec, dict[str, list[Any]]]]
 
-    def evidence(self, setting: dict[str, Any]) -> Evidence:
-        return Evidence(message=self.texts[-1], earlier=self.texts[:-1], **setting)
+    def gold_calls(self) -> list[GoldCall]:
+        return [
+            GoldCall(written(accepted), spec.parameters["properties"], self.texts, [], BFCL)
+            for spec, accepted in self.calls
+        ]
 
 
 def in_part(case_id: str, part: str) -> bool:
@@ -60,28 +85,15 @@ def gold_cases(data: Path, part: str) -> Iterator[GoldCase]:
                 gold = answers[row["id"]]["ground_truth"]
                 calls = [(specs[name], values) for call in gold for name, values in call.items()]
                 texts = [message["content"] for message in row["question"][0]]
-                yield GoldCase(row["id"], category, texts, calls)
+                yield GoldCase(row["id"], texts, calls)
 
 
-def check(spec: ToolSpec, arguments: dict[str, Any], evidence: Evidence) -> Checked:
-    purpose = f"{spec.name} {spec.description}"
-    return check_arguments(spec.parameters, arguments, evidence, purpose=purpose)
-
-
-def written(accepted: dict[str, Any], *, sparing: bool) -> dict[str, Any]:
-    """The first accepted value of each field. A `sparing` model leaves out what it may."""
-    listed = {key: each if isinstance(each, list) else [each] for key, each in accepted.items()}
-    return {
-        name: plain(next(value for value in values if value != ""), sparing)
-        for name, values in listed.items()
-        if any(value != "" for value in values) and not (sparing and "" in values)
-    }
-
-
-def plain(value: Any, sparing: bool) -> Any:
-    if isinstance(value, dict):
-        return written(value, sparing=sparing)
-    return [plain(item, sparing) for item in value] if isinstance(value, list) else value
+def written(accepted: Any) -> Any:
+    """The first accepted value of each field that may not be left out."""
+    if isinstance(accepted, dict):
+        listed = {key: each if isinstance(each, list) else [each] for key, each in accepted.items()}
+        return {name: written(each[0]) for name, each in listed.items() if each and "" not in each}
+    return [written(item) for item in accepted] if isinstance(accepted, list) else accepted
 
 
 def same(got: Any, gold: Any) -> bool:
@@ -99,94 +111,112 @@ def is_right(values: dict[str, Any], name: str, accepted: list[Any]) -> bool:
     return any(same(values[name], gold) for gold in accepted)
 
 
-def held_back(case: GoldCase, setting: dict[str, Any], *, sparing: bool) -> list[str]:
-    """The fields that the check loses, changes or asks about."""
-    evidence, lost = case.evidence(setting), []
-    for spec, accepted in case.calls:
-        arguments = written(accepted, sparing=sparing)
-        checked = check(spec, arguments, evidence)
-        lost += [
-            f"{name}={arguments.get(name)!r}{' (asked)' * (name in checked.unclear)}"
-            for name, values in accepted.items()
-            if name in spec.parameters["properties"]
-            if name in checked.unclear or not is_right(checked.values, name, values)
-        ]
-    return lost
-
-
-def passes_somehow(case: GoldCase, setting: dict[str, Any]) -> bool:
-    """Whether each field passes in at least one of its accepted forms."""
-    longest = max((len(values) for _, call in case.calls for values in call.values()), default=1)
-    lost = []
-    for turn in range(longest):
-        calls = [
-            (spec, {name: each[turn:] + each[:turn] for name, each in call.items()})
-            for spec, call in case.calls
-        ]
-        fields = held_back(replace(case, calls=calls), setting, sparing=True)
-        lost.append({field.split("=")[0] for field in fields})
-    return not set.intersection(*lost)
-
-
-def swapped(cases: list[GoldCase], setting: dict[str, Any]) -> Iterator[tuple[str, bool, str]]:
-    """Put another case's value into each required field: its kind, and whether it is stopped."""
+def swapped(cases: list[GoldCase]) -> Iterator[tuple[str, bool, str]]:
+    """Put another case's value into each required field: its kind, and whether it is doubted."""
     pools = defaultdict(list)
     for case in cases:
-        for _, accepted in case.calls:
-            for value in written(accepted, sparing=True).values():
+        for call in case.gold_calls():
+            for value in call.arguments.values():
                 pools[type(value)].append(value)
     for case in cases:
-        spec, accepted = case.calls[0]
-        arguments, evidence = written(accepted, sparing=True), case.evidence(setting)
-        for name in set(spec.parameters.get("required", ())) & arguments.keys():
-            field, kind = spec.parameters["properties"][name], type(arguments[name])
+        call, required = case.gold_calls()[0], case.calls[0][0].parameters.get("required", ())
+        for name in set(required) & call.arguments.keys():
+            field, kind = call.fields[name], type(call.arguments[name])
             value = random.Random(f"{case.id}{name}").choice(field.get("enum") or pools[kind])
             right = [gold for _, values in case.calls for gold in values.get(name, ())]
             if kind is not bool and not any(same(value, gold) for gold in right):
-                stopped = name not in check(spec, arguments | {name: value}, evidence).values
                 label = "choice" if "enum" in field else kind.__name__
-                yield label, stopped, f"{case.texts[-1][:200]} => {name}={value!r}"
+                text = f"{case.texts[-1][:200]} => {name}={value!r}"
+                yield label, bool(call.doubts({name: value})), text
 
 
-def incomplete(data: Path, part: str, setting: dict[str, Any]) -> Iterator[tuple[bool, str]]:
-    """When2Call's requests with a required value cut out, and the call that still holds it."""
-    for row in read_rows(data / "when2call/cases.jsonl"):
-        if row["correct_answer"] == "request_for_info" and in_part(row["source_id"], part):
-            call = json.loads(row["answers"]["tool_call"])
-            tools = [json.loads(tool) for tool in row["tools"]]
-            spec = spec_of(next(tool for tool in tools if tool["name"] == call["name"]))
-            checked = check(spec, call["arguments"], Evidence(message=row["question"], **setting))
-            asks = checked.unclear or set(spec.parameters["required"]) - checked.values.keys()
-            yield bool(asks), f"{row['question'][:200]} => {call['arguments']}"
+def field_of(slot: dict[str, Any]) -> JsonSchema:
+    """The set has strings only, so each slot gets the type that a tool's author would give it."""
+    name, values = slot["name"], slot["possible_values"]
+    field = {"title": name, "description": slot["description"], "type": "string"}
+    if sorted(values) == ["False", "True"]:
+        return field | {"type": "boolean"}
+    if name.startswith("number_of") or name == "stay_length" or "".join(values).isdigit():
+        return field | {"type": "integer"}
+    if name.split("_")[-1] in ("date", "time"):
+        return field | {"format": name.split("_")[-1]}
+    return field | {"enum": values} if slot["is_categorical"] else field
 
 
-def microseconds(cases: list[GoldCase], setting: dict[str, Any]) -> list[float]:
-    """CPU time of each case's first call, reading the message included."""
-    times = []
-    for case in cases:
-        spec, accepted = case.calls[0]
-        arguments, started = written(accepted, sparing=True), time.process_time()
-        check(spec, arguments, case.evidence(setting))
-        times.append((time.process_time() - started) * 1e6)
-    return times
+def specs_of(data: Path) -> dict[tuple[str, str], ToolSpec]:
+    specs = {}
+    for service in json.loads((data / "sgd/schema.json").read_bytes()):
+        fields = {slot["name"]: field_of(slot) for slot in service["slots"]}
+        for intent in service["intents"]:
+            names = [*intent["required_slots"], *intent["optional_slots"]]
+            schema = {"type": "object", "properties": {name: fields[name] for name in names}}
+            schema["required"] = intent["required_slots"]
+            spec = ToolSpec(intent["name"], intent["description"], schema)
+            specs[service["service_name"], intent["name"]] = spec
+    return specs
 
 
-def milliseconds_at_scale(
-    cases: list[GoldCase], today: date, characters: int
-) -> tuple[float, float]:
-    """CPU time to turn down three values against a message this long, and results 50 times that."""
-    text = " ".join(case.texts[-1] for case in cases)
-    fields = {"n": {"type": "integer"}, "s": {"type": "string"}, "d": {"format": "date"}}
-    invented = {"n": 987654, "s": "Nowhere Town", "d": "2031-07-19"}
-    times = []
-    for message, returned in ((text[:characters], ""), ("", (text * 50)[: 50 * characters])):
-        evidence, started = (
-            Evidence(message=message, returned=[returned], today=today),
-            time.process_time(),
-        )
-        assert not check_arguments({"properties": fields}, invented, evidence).values
-        times.append((time.process_time() - started) * 1e3)
-    return times[0], times[1]
+def typed(text: str, field: JsonSchema) -> Any:
+    if field["type"] == "boolean":
+        return text == "True"
+    return int(text) if field["type"] == "integer" else text
+
+
+def dialogues(data: Path, part: str) -> Iterator[list[Any]]:
+    for path in sorted(data.glob("sgd/dialogues_*.json")):
+        for dialogue in json.loads(path.read_bytes()):
+            if in_part(dialogue["dialogue_id"], part):
+                yield dialogue["turns"]
+
+
+def sgd_calls(data: Path, part: str) -> Iterator[GoldCall]:
+    specs = specs_of(data)
+    for turns in dialogues(data, part):
+        said, results = [], []
+        for turn in turns:
+            frame = turn["frames"][0]
+            if turn["speaker"] == "USER":
+                said.append(turn["utterance"])
+            elif call := frame.get("service_call"):
+                fields = specs[frame["service"], call["method"]].parameters["properties"]
+                values = {key: typed(each, fields[key]) for key, each in call["parameters"].items()}
+                yield GoldCall(values, fields, said.copy(), results.copy(), SGD)
+                results.append(frame["service_results"])
+
+
+def airline_calls(data: Path, part: str) -> Iterator[GoldCall]:
+    """The calls of the conversations that were solved. The set has no schemas."""
+    policy = (data / "tau_airline/policy.md").read_text(encoding="utf-8")
+    for row in read_rows(data / "tau_airline/conversations.jsonl"):
+        said, results = [policy], []
+        for message in row["messages"] if row["solved"] and in_part(str(row["task"]), part) else ():
+            if message["role"] == "user":
+                said.append(message["content"])
+            elif message["role"] == "tool":
+                results.append(message["content"])
+                with suppress(ValueError):
+                    results[-1] = json.loads(message["content"])
+            for call in message.get("tool_calls") or ():
+                values = json.loads(call["function"]["arguments"])
+                # A tool's author would mark these as Inferred: the model is meant to write them.
+                fields = {key: {"x-inferred": True} for key in ("thought", "summary", "expression")}
+                yield GoldCall(values, fields, said.copy(), results.copy(), AIRLINE)
+
+
+def milliseconds(call: GoldCall) -> float:
+    started = time.process_time()
+    call.doubts()
+    return (time.process_time() - started) * 1e3
+
+
+def report_scale(text: str) -> None:
+    """CPU time to doubt three values, in a long message and in results 50 times as long."""
+    invented = {"number": 987654, "string": "Nowhere Town", "date": "2031-07-19"}
+    for size in (2_000, 20_000):
+        message = milliseconds(GoldCall(invented, {}, [text[:size]], [], BFCL))
+        results = milliseconds(GoldCall(invented, {}, [], [(text * 50)[: 50 * size]], BFCL))
+        print(f"{size:,}-character message: {message:.0f} ms", end="; ")
+        print(f"{50 * size:,} characters of results: {results:.0f} ms")
 
 
 def share(label: str, outcomes: list[bool]) -> None:
@@ -197,47 +227,33 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--part", choices=("tuning", "held-out", "all"), default="held-out")
-    parser.add_argument("--today", type=date.fromisoformat, default=TODAY)
-    parser.add_argument("--small-model", action="store_true", help="check as for the local model")
     parser.add_argument("--show", action="store_true", help="list the failures")
     options = parser.parse_args()
     cases = list(gold_cases(options.data, options.part))
-    setting = {"today": options.today, "capable_model": not options.small_model}
+    sets = {
+        "BFCL": [call for case in cases for call in case.gold_calls()],
+        "SGD": list(sgd_calls(options.data, options.part)),
+        "Airline": list(airline_calls(options.data, options.part)),
+    }
+    for name, calls in sets.items():
+        doubted = [(call, call.doubts()) for call in calls]
+        share(f"{name}: gold calls that need the second look", [bool(its) for _, its in doubted])
+        share("  by value", [key in its for call, its in doubted for key in call.arguments])
+        near = [any(one.near_miss for each in its.values() for one in each) for _, its in doubted]
+        share("  calls asked about as a near miss", near)
+        print(f"  CPU a call: median {statistics.median(map(milliseconds, calls)):.2f} ms")
+        for call, its in doubted if options.show else ():
+            if its:
+                print("DOUBTED", name, repr(call.written[-1][:200]), its)
 
-    lost = [held_back(case, setting, sparing=True) for case in cases]
-    eager = [held_back(case, setting, sparing=False) for case in cases]
-    share("Gold cases accepted", [not fields for fields in lost])
-    for category in CATEGORIES:
-        share(
-            f"  {category}",
-            [not f for c, f in zip(cases, lost, strict=True) if c.category == category],
-        )
-    share("  in any of the accepted forms", [passes_somehow(case, setting) for case in cases])
-    values = sum(len(written(its, sparing=True)) for case in cases for _, its in case.calls)
-    share("  counted by value, not by case", [n >= sum(map(len, lost)) for n in range(values)])
-    share("  with every optional value written too", [not fields for fields in eager])
-    cut = list(incomplete(options.data, options.part, setting))
-    share("Incomplete requests that become a question", [stopped for stopped, _ in cut])
-    swaps = list(swapped(cases, setting))
-    share("Swapped values stopped", [stopped for _, stopped, _ in swaps])
+    swaps = list(swapped(cases))
+    share("Swapped values doubted", [doubted for _, doubted, _ in swaps])
     for kind in sorted({kind for kind, _, _ in swaps}):
-        share(f"  {kind}", [stopped for its, stopped, _ in swaps if its == kind])
-    deciles = statistics.quantiles(microseconds(cases, setting), n=10)
-    print(f"CPU a call: median {deciles[4]:.0f} µs, 90th percentile {deciles[8]:.0f} µs")
-    for size in (2_000, 20_000):
-        message, returned = milliseconds_at_scale(cases, options.today, size)
-        print(f"{size:,}-character message: {message:.1f} ms", end="; ")
-        print(f"{50 * size:,} characters of results: {returned:.1f} ms")
-
-    if options.show:
-        for case, fields, more in zip(cases, lost, eager, strict=True):
-            if fields or more:
-                print(
-                    "HELD" if fields else "EAGER", repr(case.texts[-1][:300]), "=>", fields or more
-                )
-        for stopped, text in cut + [swap[1:] for swap in swaps]:
-            if not stopped:
-                print("PASSED", repr(text))
+        share(f"  {kind}", [doubted for its, doubted, _ in swaps if its == kind])
+    for _, doubted, text in swaps if options.show else ():
+        if not doubted:
+            print("PASSED", repr(text))
+    report_scale(" ".join(case.texts[-1] for case in cases))
 
 
 if __name__ == "__main__":

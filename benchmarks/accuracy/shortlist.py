@@ -8,12 +8,13 @@ import asyncio
 import json
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from cuegraph.ai import ToolSpec
 from cuegraph.ai.embeddings import Embeddings
 from cuegraph.evaluation.report import Rate
-from cuegraph.understanding.routing import Router
+from cuegraph.understanding.shortlist import Shortlist
 
 
 async def main() -> None:
@@ -29,17 +30,20 @@ async def main() -> None:
     ]
 
     for name, embeddings in {"words only": None, "local embeddings": Embeddings("local")}.items():
-        router = Router(specs, embeddings=embeddings)
-        await router.shortlist("Build the index first.")
-        found, started = 0, time.process_time()
+        pick = partial(Shortlist(specs, embeddings).pick, among=examples, size=8)
+        await pick(["Build the index first."])
+        found, widened, started = 0, 0, time.process_time()
         for text, intent in intents["val"]:
-            found += any(spec.name == intent for spec in await router.shortlist(text, size=8))
+            names = [spec.name for spec in await pick([text])]
+            widened += len(names) > 8
+            found += intent in names and len(names) <= 8
         total = len(intents["val"])
         each = (time.process_time() - started) / total * 1_000
         low, high = Rate(found, total).interval
         print(
             f"{name}: {found / total:.1%} ({low:.1%}-{high:.1%}) of {total}, {each:.2f} ms of CPU"
         )
+        print(f"  {widened} more had no clue and got a long list, which counts as a miss here")
 
 
 if __name__ == "__main__":

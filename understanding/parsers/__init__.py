@@ -1,0 +1,1 @@
+"""Finds words, numbers, units, dates, times and durations in text, with the libraries' data."""
