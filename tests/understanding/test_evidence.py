@@ -111,6 +111,8 @@ def test_the_conventions_decide(language, locale, text, right, wrong):
         ("I weigh 150 lb", 150, KILOS, False),
         ("I weigh 150 lbs", 150, KILOS, False),
         ("2 hours", 2, {"description": "How long, in minutes."}, False),
+        ("2 hours", 2, {"title": "Duration"}, False),
+        ("2 hours", 2, {"title": "hours_ahead"}, True),
         ("Refund $18", 18, CENTS, False),
         ("Refund 18 dollars", 18, CENTS, False),
         ("Give $18", 18, DOLLARS, True),

@@ -29,7 +29,7 @@ _DAYS_AWAY = regex.compile(r"in (\d{1,3}) day|(\d{1,3}) day ago")
 _YEAR_FIRST = regex.compile(r"(\d{4})[-./ ]+(\d\d?)[-./ ]+(\d\d?)")
 _YEAR_LAST = regex.compile(r"(\d\d?)[-./] ?(\d\d?)[-./] ?(\d{4})")
 _NAMED_MONTH = regex.compile(
-    r"(?:\d{4} )?(?:\d\d? \L<month>|\L<month> \d\d?)(?: \d{4})?",
+    r"(?:[12]\d{3} )?(?:\d\d? \L<month>|\L<month> \d\d?)(?: [12]\d{3})?",
     month=[names[-1].lower() for names in parserinfo.MONTHS],
 )
 _LENGTH = regex.compile(r"(\d{1,5}(?:\.\d\d?)?) (week|day|hour|minute|second) ?")

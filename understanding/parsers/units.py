@@ -55,17 +55,17 @@ def may_need_converting(text: str, start: int, end: int, field: JsonSchema, lang
     beside = [match[1] for match in (before, after) if match]
     written = units(beside[-1:] if after else [])
     written |= {unit for unit in units(beside[:1]) if unit[0] == "money"}
-    in_title = units(words(lower(field.get("title", "")))[-1:])
-    wanted = in_title | units(_IN_DESCRIPTION.findall(lower(field.get("description", ""))))
+    title, description = (lower(field.get(key, "")) for key in ("title", "description"))
+    in_title = units(words(title)[-1:])
+    wanted = units(_IN_DESCRIPTION.findall(f"{' '.join(words(title))}. {description}"))
     if any(measure != "money" for measure, _ in written & wanted):
         return False
-    measures = {measure for measure, _ in written}
-    if "money" in measures and field.get("type") == "integer":
-        return True  # The data has no names for cents, and whole numbers are how cents are kept.
-    if written & wanted:
-        return False
-    return (
-        any(measure in measures for measure, _ in wanted)
-        or bool(in_title and after)  # The word may be a unit that the data lacks, such as "kilos".
-        or any(_SIGN.match(name) and "money" not in measures for name in beside)  # 5%, 75¢
-    )
+    if not written:
+        # It may be a unit that the data lacks, such as "kilos" or "¢".
+        return bool(in_title and after) or any(map(_SIGN.match, beside))
+    if any(measure != "money" for measure, _ in written):
+        return True
+    # The data has no names for cents, and whole numbers are how cents are kept.
+    if field.get("type") == "integer":
+        return True
+    return bool(wanted) and not written & wanted
