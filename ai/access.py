@@ -1,13 +1,12 @@
 """`Ai`: the models, roles, tool groups and services that a host offers."""
 
 import os
-import threading
 from collections.abc import Awaitable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from cuegraph.ai.connect import connect, is_local
-from cuegraph.ai.endpoint import Endpoint
+from cuegraph.ai.connections import Connections
+from cuegraph.ai.names import default_model, is_local, split_name
 from cuegraph.ai.options import LlmOptions, ModelLike
 from cuegraph.ai.runner import PromptRunner
 from cuegraph.ai.templates import Templates
@@ -41,8 +40,7 @@ class Ai:
         self._roles = {name: _split(role, f"Role '{name}'") for name, role in (roles or {}).items()}
         self._tool_groups = {name: tuple(tools) for name, tools in (tool_groups or {}).items()}
         self._templates = Templates(templates)
-        self._endpoints: dict[tuple[Any, ...], tuple[Endpoint, object]] = {}
-        self._connecting: dict[tuple[Any, ...], threading.Lock] = {}
+        self._connections = Connections()
         self._default: _Choice = (None, LlmOptions()) if model is None else _split(model, "model")
         if (role := self._default[1].role) is not None:
             chat, options = self._role(role)
@@ -78,8 +76,7 @@ class Ai:
 
     async def aclose(self) -> None:
         """Close the connections now. Otherwise they close with the event loop."""
-        for endpoint, _ in list(self._endpoints.values()):
-            await endpoint.aclose()
+        await self._connections.aclose()
 
     async def __aenter__(self) -> "Ai":
         return self
@@ -107,28 +104,6 @@ class Ai:
             raise _unknown("tool group", name, self._tool_groups, "tool_groups")
         return self._tool_groups[name]
 
-    def _known_endpoint(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint | None:
-        known = self._endpoints.get(_address(chat, options))
-        return known[0] if known else None
-
-    async def _endpoint(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
-        known = self._known_endpoint(chat, options)
-        endpoint = known or await bridge.in_thread(self._connect, chat, options)
-        await endpoint.prepare()
-        return endpoint
-
-    def _connect(self, chat: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
-        address = _address(chat, options)
-        with self._connecting.setdefault(address, threading.Lock()):
-            if address not in self._endpoints:
-                # The chat model is kept so that its id stays its own.
-                self._endpoints[address] = (connect(chat, options), chat)
-        return self._endpoints[address][0]
-
-
-def _address(chat: "BaseChatModel | None", options: LlmOptions) -> tuple[Any, ...]:
-    return id(chat), options.model, options.base_url, options.api_key
-
 
 def _split(model: ModelLike | Mapping[str, Any], origin: str) -> _Choice:
     if isinstance(model, LlmOptions):
@@ -148,7 +123,12 @@ def _over(choice: _Choice, base: _Choice) -> _Choice:
     chat, options = choice
     if chat is not None:
         return chat, options
-    elsewhere = options.base_url or options.api_key or is_local(options.model)
+    provider = split_name(options.model)[0]
+    usual = split_name(base[1].model or default_model())[0] if base[0] is None else None
+    is_bare = options.model and not (provider or options.base_url or is_local(options.model))
+    if is_bare and usual not in (None, "openai"):
+        options = options.replace(model=f"{usual}:{options.model}")
+    elsewhere = provider or options.base_url or options.api_key or is_local(options.model)
     return None if elsewhere else base[0], options.over(base[1])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from pydantic_core import from_json
 
@@ -10,6 +10,10 @@ from cuegraph.ai.calls import ToolCall, ToolSpec
 from cuegraph.ai.errors import IncompleteReplyError, RefusalError, TruncatedReplyError
 from cuegraph.ai.messages import Json, Message, text_of
 from cuegraph.ai.options import LlmOptions
+
+OnText: TypeAlias = Callable[[str], None]
+
+SAMPLING = ("temperature", "top_p", "top_k", "max_tokens")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +25,13 @@ class Request:
     tools: Sequence[ToolSpec] = ()
     must_call: bool = False
     extras: Json = field(default_factory=dict)
-    on_text: Callable[[str], None] | None = None
+    on_text: OnText | None = None
+
+    @property
+    def sampling(self) -> Json:
+        """The sampling parameters that are set, in `extras` or else in the options."""
+        values = {name: self.extras.get(name, getattr(self.options, name)) for name in SAMPLING}
+        return {name: value for name, value in values.items() if value is not None}
 
     def instructed(self, instruction: str) -> Self:
         """With more text at the end of the system message."""
@@ -52,7 +62,6 @@ class Completion:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
-    from_llama_cpp: bool = False
     malformed: dict[str, str] = field(default_factory=dict)
     raw_text: str = field(default="", repr=False)
     message: Message = field(default_factory=dict, repr=False)
@@ -81,7 +90,7 @@ class Completion:
                 "The model's reply reached the token limit. Raise max_tokens, or ask for less.",
                 self.text,
             )
-        if self.finish_reason in ("error", "abort"):
+        if self.finish_reason == "error":
             raise IncompleteReplyError(
                 "The endpoint gave up in the middle of the reply.", self.text
             )

@@ -1,76 +1,125 @@
-"""One pool of HTTP connections for each event loop, closed when the loop ends."""
+"""Keeps chat models and their connections, apart for each event loop, until that loop ends."""
 
 import asyncio
 import atexit
 import concurrent.futures
-import ssl
+import os
+import threading
+import weakref
 from collections.abc import AsyncGenerator
-from functools import cache
-from weakref import WeakSet
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import aiohttp
-import certifi
+from cuegraph.ai.abilities import Abilities
+from cuegraph.ai.connect import HTTP_SETTINGS, connect
+from cuegraph.ai.endpoint import Endpoint
+from cuegraph.ai.options import LlmOptions
+from cuegraph.ai.survey import survey_if_due
+from cuegraph.runtime.bridge import in_thread
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+_Address: TypeAlias = tuple[Any, ...]
 
 
-@cache
-def tls_context() -> ssl.SSLContext:
-    """Trusts the system's authorities and certifi's, since Python on macOS may know of none."""
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())
-    return context
+class Connections:
+    """The models that one `Ai` has used. A model object is forgotten when its owner drops it."""
+
+    def __init__(self) -> None:
+        self._abilities: dict[_Address, Abilities] = {}
+
+    def known(self, given: "BaseChatModel | None", options: LlmOptions) -> Abilities | None:
+        return self._abilities.get(_address(given, options))
+
+    async def endpoint(self, given: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
+        address, pool = _address(given, options), await _pool_of_this_loop()
+        slot = pool.slots.setdefault(self, {}).setdefault(address, _Slot())
+        async with slot.lock:
+            if options.max_retries not in slot.chats:
+                chat, abilities = await in_thread(connect, given, options, pool.http_client)
+                if self._abilities.setdefault(address, abilities) is abilities and given:
+                    weakref.finalize(given, _forget, weakref.ref(self), address)
+                slot.chats[options.max_retries] = None if chat is given else chat
+            endpoint = Endpoint(slot.chats[options.max_retries] or given, self._abilities[address])
+            await survey_if_due(endpoint.chat, endpoint.abilities)
+        return endpoint
+
+    async def aclose(self) -> None:
+        """Close this loop's connections, unless another `Ai` uses them too."""
+        if pool := _pools.get(asyncio.get_running_loop()):
+            pool.slots.pop(self, None)
+            if not pool.slots:
+                await pool.aclose()
+
+
+@dataclass
+class _Slot:
+    """A chat model for each setting of `max_retries`. None stands for the object that was given."""
+
+    chats: dict[int | None, Any] = field(default_factory=dict)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class _Pool:
+    """One event loop's HTTP client, and the chat models that use it."""
+
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        # No cap on connections: a capped pool would queue one user's stream behind the others.
-        self.session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(sock_connect=10),
-        )
-        self.users: WeakSet[object] = WeakSet()
+        self.slots = weakref.WeakKeyDictionary[Connections, dict[_Address, _Slot]]()
+        self.process = os.getpid()
         self.lifetime = self._live(loop)
+        self._client: Any = None
+        self._making_client = threading.Lock()
+
+    def http_client(self) -> Any:
+        from openai import DefaultAsyncHttpxClient
+
+        with self._making_client:
+            self._client = self._client or DefaultAsyncHttpxClient(**HTTP_SETTINGS)
+        return self._client
+
+    async def aclose(self) -> None:
+        await self.lifetime.aclose()
 
     async def _live(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[None, None]:
-        """A loop closes its open generators as it shuts down: the only hook that it offers."""
+        """A loop closes its open generators as it shuts down, which is its only hook."""
         try:
             yield
         finally:
             del _pools[loop]
-            await self.session.close()
+            if self._client:
+                await self._client.aclose()
 
 
 _pools: dict[asyncio.AbstractEventLoop, _Pool] = {}
 
 
-async def session_for(user: object) -> aiohttp.ClientSession:
+async def _pool_of_this_loop() -> _Pool:
     loop = asyncio.get_running_loop()
-    if (pool := _pools.get(loop)) is None:
-        pool = _pools[loop] = _Pool(loop)
-        await anext(pool.lifetime)
-    pool.users.add(user)
-    return pool.session
-
-
-async def release(user: object) -> None:
-    """Close this loop's connections, unless somebody else uses them too."""
-    if pool := _pools.get(asyncio.get_running_loop()):
-        pool.users.discard(user)
-        if not pool.users:
-            await pool.lifetime.aclose()
+    if loop not in _pools:
+        _pools[loop] = _Pool(loop)
+        await anext(_pools[loop].lifetime)
+    return _pools[loop]
 
 
 @atexit.register
 def _close_at_exit() -> None:
     """Background loops and notebook kernels are never shut down."""
-
-    async def close(pool: _Pool) -> None:
-        await pool.lifetime.aclose()
-
     for loop, pool in list(_pools.items()):
+        if pool.process != os.getpid():  # a fork leaves its parent's connections alone
+            continue
         if loop.is_running():
-            concurrent.futures.wait(
-                [asyncio.run_coroutine_threadsafe(close(pool), loop)], timeout=1
-            )
+            concurrent.futures.wait([asyncio.run_coroutine_threadsafe(pool.aclose(), loop)], 1)
         elif not loop.is_closed():
-            loop.run_until_complete(close(pool))
+            loop.run_until_complete(pool.aclose())
+
+
+def _forget(owner: weakref.ref[Connections], address: _Address) -> None:
+    if connections := owner():
+        connections._abilities.pop(address, None)
+        for pool in list(_pools.values()):
+            pool.slots.get(connections, {}).pop(address, None)
+
+
+def _address(given: "BaseChatModel | None", options: LlmOptions) -> _Address:
+    return id(given), options.model, options.base_url, options.api_key

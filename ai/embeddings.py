@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import threading
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+from cuegraph.ai.connect import HTTP_SETTINGS, openai_address
+from cuegraph.ai.names import OPENAI_URL, default_model, environment_url, is_local, split_name
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import ConfigurationError, CuegraphError, needs_extra
 
@@ -47,6 +50,12 @@ class Embeddings:
     @classmethod
     def beside(cls, model: str, chat: LlmOptions) -> Self:
         """A model at the same endpoint as a chat model, so that documents go nowhere else."""
+        provider = split_name(chat.model or default_model())[0]
+        if provider not in (None, "openai") and not is_local(model):
+            raise ConfigurationError(
+                f"The embedding model {model!r} needs an OpenAI-compatible endpoint, and the chat "
+                f'model is at {provider}. Pass Embeddings(name, base_url, api_key), or "local".'
+            )
         return cls(model, chat.base_url, chat.api_key.get_secret_value() if chat.api_key else None)
 
     @property
@@ -71,29 +80,27 @@ class Embeddings:
     def _encode_remotely(self, texts: list[str]) -> list[Any]:
         import openai
 
-        url = (
-            self.base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
-        )
+        url = self.base_url or environment_url()
         key = (self.api_key or os.environ.get("OPENAI_API_KEY", "")).strip()
         if not url and not key:
             raise ConfigurationError(
                 f"The embedding model {self.model!r} needs an endpoint. Set OPENAI_API_KEY or "
                 'OPENAI_BASE_URL, or use embeddings="local".'
             )
-        key = key or "no-key"  # the client insists on one
-        client = _client(url, key, self.timeout)
+        client = _client(url or OPENAI_URL, key, self.timeout, os.getpid())
         problem = f"The embedding model {self.model!r} at {client.base_url.host}"
         try:
             reply = client.embeddings.create(model=self.model, input=texts, encoding_format="float")
         except openai.APIStatusError as error:
-            detail = error.message.replace(key, "***")[:300]
+            detail = (error.message.replace(key, "***") if key else error.message)[:300]
             raise EmbeddingError(f"{problem} refused the request: {detail}") from None
         except openai.OpenAIError as error:
             raise EmbeddingError(f"{problem} cannot be reached: {type(error).__name__}.") from None
         rows = getattr(reply, "data", None) or []
         if len(rows) != len(texts):
             raise EmbeddingError(f"{problem} gave {len(rows)} vectors for {len(texts)} texts.")
-        return [row.embedding for row in sorted(rows, key=lambda row: row.index)]
+        # Gemini leaves an index of 0 out.
+        return [row.embedding for row in sorted(rows, key=lambda row: row.index or 0)]
 
 
 def _unit_rows(rows: list[Any]) -> Vectors:
@@ -107,10 +114,13 @@ def _unit_rows(rows: list[Any]) -> Vectors:
 
 
 @cache
-def _client(base_url: str | None, api_key: str, timeout: float) -> OpenAI:
-    from openai import OpenAI
+def _client(url: str, key: str, timeout: float, process: int) -> OpenAI:
+    """One for each process, since a fork must not share its parent's connections."""
+    from openai import DefaultHttpxClient, OpenAI
 
-    return OpenAI(base_url=base_url, api_key=api_key, timeout=timeout)
+    http_client = DefaultHttpxClient(**HTTP_SETTINGS)
+    atexit.register(http_client.close)
+    return OpenAI(**openai_address(url, key), timeout=timeout, http_client=http_client)
 
 
 @cache

@@ -1,12 +1,13 @@
-"""What every model call has in common, and what is learned about a model along the way."""
+"""One model call: counted, traced, limited in time, and fitted to what the server takes."""
 
 import asyncio
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from opentelemetry.trace import SpanKind
+
+from cuegraph.ai.abilities import Abilities
 from cuegraph.ai.completion import Completion, Request
 from cuegraph.ai.errors import (
     ModelError,
@@ -14,82 +15,60 @@ from cuegraph.ai.errors import (
     ModelTimeoutError,
     ToolsUnsupportedError,
 )
-from cuegraph.ai.messages import Json, UserMessage, text_of
-from cuegraph.ai.options import LlmOptions, OutputMode
-from cuegraph.ai.thinking import ThinkingFilter, without_thinking
+from cuegraph.ai.messages import UserMessage, text_of
+from cuegraph.ai.options import LlmOptions
+from cuegraph.ai.thinking import without_thinking
 from cuegraph.ai.tokens import estimate_tokens
 from cuegraph.ai.wire_tools import real_name
 from cuegraph.runtime.budget import current_budget
 from cuegraph.runtime.tracing import span
 
-DEFAULT_TIMEOUT = 180.0
-
-# What Ollama, vLLM, llama.cpp and OpenRouter say when a model cannot call tools.
+# What Ollama, vLLM, llama.cpp and OpenRouter say when a model cannot call tools at all.
 _NO_TOOLS = re.compile(
-    r"not support (tool(?!.choice)|function)|enable-auto-tool-choice|tool-call-parser"
+    r"not support (tools?|function)\b(?!.choice|\[|\.\w)|enable-auto-tool-choice|tool-call-parser"
     r"|requires --jinja|support tool use"
     r"|(tools?|function calling|tool calling|tool use)\W+(is |are )?not supported"
-    r"|(unsupported|unrecognized|unknown)[\w ]*\W+tools\b",
+    r"|(unsupported|unrecognized|unknown)[\w ]*\W+tools\b(?!\[|\.\w)",
     re.IGNORECASE,
 )
 _UNSUPPORTED = re.compile(
-    r"unsupported|not support|unrecognized|unknown|not permitted|not allowed|unexpected",
+    r"unsupported|not support|unrecognized|unknown|not permitted|not allowed|unexpected|deprecated",
     re.IGNORECASE,
 )
-_DISPENSABLE = ("top_k", "top_p", "temperature", "stream_options", "max_tokens", "tool_choice")
+_WANTS_REASONING_BACK = re.compile(r"reasoning.(content|details)|thought.?signature", re.IGNORECASE)
+_ABOUT_FILE_TYPES = re.compile(r"support|type|format|unknown", re.IGNORECASE)
 
 
 def is_rejection(error: ModelError) -> bool:
     """Whether the endpoint may have objected to the form of the request."""
+    if type(error) is ModelError:  # its client may refuse a request before sending it
+        return bool(_UNSUPPORTED.search(str(error)))
     # llama.cpp and vLLM report some of what they lack as a server error.
-    return type(error) is ModelHttpError and error.status in (400, 404, 415, 422, 500, 501)
+    return type(error) is ModelHttpError and error.status in (400, 404, 405, 415, 422, 500, 501)
 
 
-class Endpoint(ABC):
-    """One model on one server. Subclasses carry the request there and back."""
+@dataclass(frozen=True)
+class Endpoint:
+    """A LangChain chat model, with what is known about it."""
 
-    def __init__(self, model: str, provider: str) -> None:
-        self.model = model
-        self.provider = provider
-        self.timeout = DEFAULT_TIMEOUT
-        self.context_window: int | None = None
-        self.native_tools = True
-        self.takes_pdf = True
-        self.gives_probabilities = False
-        self.output_mode: OutputMode = "json_schema"
-        self.shows_schema = False  # most servers enforce a schema without showing it to the model
-        self.refused: set[str] = set()
+    chat: Any
+    abilities: Abilities
 
-    @abstractmethod
-    async def _exchange(self, request: Request) -> Completion:
-        """Send a request that holds no `UserMessage`."""
-
-    async def prepare(self) -> None:  # noqa: B027
-        """Learn what is worth learning before the first call."""
-
-    async def aclose(self) -> None:  # noqa: B027
-        """Release connections. The endpoint stays usable."""
-
-    def learn_from(self, chat: Any, host: str = "") -> None:
-        """Take what a LangChain model, and the host that serves it, make known beforehand."""
-        profile = getattr(chat, "profile", None) or {}
-        self.context_window = profile.get("max_input_tokens")
-        if isinstance(seconds := getattr(chat, "request_timeout", None), int | float):
-            self.timeout = seconds
-        if host.endswith(("api.openai.com", ".openai.azure.com")):
-            self.refused = {"top_k", "max_tokens"}
-            self.shows_schema = True
+    @property
+    def model(self) -> str:
+        return self.abilities.model
 
     def has_native_tools(self, options: LlmOptions) -> bool:
-        return self.native_tools if options.native_tools is None else options.native_tools
+        chosen = options.native_tools
+        return "tools" not in self.abilities.lacking if chosen is None else chosen
 
     async def complete(self, request: Request) -> Completion:
-        """Make one call: counted, traced and limited in time."""
-        self._require_tools(request)
+        if request.tools and not self.has_native_tools(request.options):
+            raise ToolsUnsupportedError(f"{self.model} has no native tool calling.")
         if budget := current_budget():
             budget.start_model_call()
-        with span(f"chat {self.model}", self._span_attributes(request)) as current:
-            completion = await self._timed(request)
+        with span(f"chat {self.model}", self._span_attributes(request), SpanKind.CLIENT) as current:
+            completion = await self._in_time(request)
             if not completion.input_tokens:
                 _estimate_usage(request, completion)
             current.set_attributes(
@@ -103,114 +82,65 @@ class Endpoint(ABC):
             budget.record_tokens(
                 completion.input_tokens, completion.output_tokens, completion.cached_tokens
             )
-        if not completion.calls:  # this very reply may have shown that the tools were ignored
-            self._require_tools(request)
         completion.raw_text, completion.text = completion.text, without_thinking(completion.text)
         completion.calls = [
             replace(call, name=real_name(call.name, request.tools)) for call in completion.calls
         ]
         return completion
 
-    async def _timed(self, request: Request) -> Completion:
-        seconds = request.options.timeout or self.timeout
+    async def _in_time(self, request: Request) -> Completion:
+        seconds = request.options.timeout or self.abilities.timeout
         try:
             async with asyncio.timeout(seconds):
-                if request.on_text:
-                    return await self._streamed(request, request.on_text)
-                return await self._with_attachments(request)
+                return await self._adapting(request)
         except TimeoutError:
             raise ModelTimeoutError(
                 f"{self.model} did not finish within {seconds:g} seconds (the timeout option)."
             ) from None
 
-    async def _streamed(self, request: Request, on_text: Callable[[str], None]) -> Completion:
-        thinking = ThinkingFilter()
+    async def _adapting(self, request: Request) -> Completion:
+        """Send, and again without what the server refuses. Only what helped is remembered."""
+        from cuegraph.ai.exchange import exchange  # not at the top: it imports LangChain
 
-        def on_piece(piece: str) -> None:
-            if shown := thinking.feed(piece):
-                on_text(shown)
-
-        completion = await self._with_attachments(replace(request, on_text=on_piece))
-        if rest := thinking.finish():
-            on_text(rest)
-        return completion
-
-    async def _with_attachments(self, request: Request) -> Completion:
-        attached = [message for message in request.messages if isinstance(message, UserMessage)]
-        if not attached:
-            return await self._adapting(request)
-        if self.takes_pdf and any(message.has_pdf for message in attached):
+        lacking, to_remember = self.abilities.lacking, set[str]()
+        while True:
             try:
-                return await self._adapting(await _rendered(request, pdf_as_file=True))
+                completion = await exchange(self.chat, self.abilities, request, lacking)
             except ModelError as error:
                 if not is_rejection(error):
                     raise
-                completion = await self._adapting(await _rendered(request, pdf_as_file=False))
-                # A server fault or one bad file says nothing about the next file.
-                self.takes_pdf = not re.search(r"support|type|format|unknown", str(error), re.I)
+                if request.tools and _NO_TOOLS.search(str(error)):
+                    self.abilities.note_refused(["tools"])
+                    raise ToolsUnsupportedError(str(error)) from None
+                if not (blamed := self._blamed(error, request, lacking)):
+                    raise
+                lacking |= blamed
+                # One bad file says nothing about the next file.
+                to_remember |= blamed if _ABOUT_FILE_TYPES.search(str(error)) else blamed - {"pdf"}
+            else:
+                self.abilities.note_refused(to_remember)
                 return completion
-        return await self._adapting(await _rendered(request, pdf_as_file=False))
 
-    async def _adapting(self, request: Request) -> Completion:
-        """Send, and again without a parameter that the endpoint says it does not have."""
-        while True:
-            sent = self._parameters(request).keys() & _DISPENSABLE
-            try:
-                return await self._exchange(request)
-            except ModelHttpError as error:
-                if not is_rejection(error):
-                    raise
-                reason = str(error)
-                if request.tools and _NO_TOOLS.search(reason):
-                    self.native_tools = False
-                    raise ToolsUnsupportedError(reason) from None
-                named = {name for name in sent if name in reason}
-                if not named or not _UNSUPPORTED.search(reason):
-                    raise
-                self.refused |= named
-
-    def _parameters(self, request: Request) -> Json:
-        """The optional parameters of a request, less those that the endpoint refuses."""
-        options = request.options
-        limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
-        parameters = {
-            "temperature": options.temperature,
-            "top_p": options.top_p,
-            "top_k": options.top_k,
-            limit: options.max_tokens,
-            "tool_choice": "required" if request.must_call else None,
-            "stream_options": {"include_usage": True} if request.on_text else None,
-        }
-        return {
-            name: value
-            for name, value in parameters.items()
-            if value is not None and name not in self.refused
-        }
-
-    def _require_tools(self, request: Request) -> None:
-        if request.tools and not self.has_native_tools(request.options):
-            raise ToolsUnsupportedError(f"{self.model} has no native tool calling.")
+    def _blamed(self, error: ModelError, request: Request, lacking: set[str]) -> set[str]:
+        """The features of the request that the error may be about."""
+        reason = str(error)
+        sent = {*request.sampling, "stream_options", *(["tool_choice"] * request.must_call)}
+        blamed = {name for name in sent if name in reason and _UNSUPPORTED.search(reason)}
+        if _WANTS_REASONING_BACK.search(reason):
+            blamed.add("tool_messages")
+        is_missing = getattr(error, "status", 0) in (404, 405, 501) and not self.abilities.is_openai
+        if is_missing and self.abilities.prefers_responses:
+            blamed.add("responses")
+        has_pdf = any(isinstance(it, UserMessage) and it.has_pdf for it in request.messages)
+        return blamed - lacking or ({"pdf"} - lacking if has_pdf else set())
 
     def _span_attributes(self, request: Request) -> dict[str, Any]:
-        attributes: dict[str, Any] = {
+        return {
             "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": self.provider,
+            "gen_ai.provider.name": self.abilities.provider,
             "gen_ai.request.model": self.model,
+            **{f"gen_ai.request.{name}": value for name, value in request.sampling.items()},
         }
-        for name in ("temperature", "top_p", "top_k", "max_tokens"):
-            if (value := getattr(request.options, name)) is not None:
-                attributes[f"gen_ai.request.{name}"] = value
-        return attributes
-
-
-async def _rendered(request: Request, *, pdf_as_file: bool) -> Request:
-    messages = [
-        await message.rendered(pdf_as_file=pdf_as_file)
-        if isinstance(message, UserMessage)
-        else message
-        for message in request.messages
-    ]
-    return replace(request, messages=messages)
 
 
 def _estimate_usage(request: Request, completion: Completion) -> None:

@@ -1,4 +1,4 @@
-"""What is said to a model: messages with attachments, and their form on the wire."""
+"""What is said to a model: messages, with their attachments."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 Json: TypeAlias = dict[str, Any]
 Message: TypeAlias = Union["UserMessage", "BaseMessage", Json]
 Prompt: TypeAlias = Union[str, "UserMessage", Sequence[Message]]
-
-_ROLES = {"human": "user", "ai": "assistant", "system": "system"}
 
 
 @dataclass(frozen=True)
@@ -77,18 +75,6 @@ def user(text: str) -> Json:
 
 def assistant(text: str) -> Json:
     return {"role": "assistant", "content": text}
-
-
-def to_wire(message: "BaseMessage | Json") -> Json:
-    """The message as OpenAI's chat API takes it."""
-    if isinstance(message, dict):
-        return message
-    role = _ROLES.get(message.type)
-    if role and isinstance(message.content, str) and not getattr(message, "tool_calls", None):
-        return {"role": role, "content": message.content}
-    from langchain_core.messages import convert_to_openai_messages
-
-    return convert_to_openai_messages([message])[0]
 
 
 def text_of(message: Message) -> str:

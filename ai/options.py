@@ -32,6 +32,7 @@ from pydantic import (
     model_validator,
 )
 
+from cuegraph.ai.names import split_name
 from cuegraph.runtime.errors import ConfigurationError
 
 if TYPE_CHECKING:
@@ -129,7 +130,11 @@ class LlmOptions(BaseModel):
     def over(self, base: "LlmOptions") -> "LlmOptions":
         """These options, completed from `base`. A key never follows to another endpoint."""
         inherited = base._given()
-        moved = self.base_url not in (None, base.base_url)
+        provider, base_provider = (split_name(it.model)[0] or "openai" for it in (self, base))
+        if self.model and provider != base_provider:
+            inherited.pop("base_url", None)
+            inherited.pop("api_key", None)
+        moved = self.base_url not in (None, inherited.get("base_url"))
         if moved:
             inherited["api_key"] = SecretStr("")
         if moved or self.model not in (None, base.model):

@@ -20,6 +20,7 @@ from cuegraph.runtime.errors import ConfigurationError
 
 ANSWER_TOOL = "final_answer"
 _WRAPPER = "result"
+_FOUND = "found"
 
 
 def output_type(kind: Any, *, optional: bool = False) -> "OutputType":
@@ -38,7 +39,11 @@ def _cached(kind: Any, optional: bool, _spelling: str) -> "OutputType":
 
 
 class OutputType:
-    """Providers take only an object at the root, so any other type travels as `{"result": ...}`."""
+    """Providers take only an object at the root, so any other type travels as `{"result": ...}`.
+
+    An `optional` value comes after `"found"`. A model that has begun to write a value finishes it,
+    so it must first decide whether there is one.
+    """
 
     def __init__(self, kind: Any, optional: bool) -> None:
         self.name = kind.__name__ if isinstance(kind, type) else str(kind)
@@ -61,8 +66,13 @@ class OutputType:
     def schema(self) -> JsonSchema:
         schema = self._own_schema
         if self._is_wrapped:
-            value = {"anyOf": [schema, {"type": "null"}]} if self._optional else schema
-            schema = {"type": "object", "properties": {_WRAPPER: value}, "required": [_WRAPPER]}
+            fields = {_WRAPPER: schema}
+            if self._optional:
+                fields = {
+                    _FOUND: {"type": "boolean"},
+                    _WRAPPER: {"anyOf": [schema, {"type": "null"}]},
+                }
+            schema = {"type": "object", "properties": fields, "required": list(fields)}
         return schema | {"$defs": self._definitions} if self._definitions else schema
 
     @cached_property
@@ -129,6 +139,8 @@ class OutputType:
 
     def _unwrapped(self, value: Any) -> Any:
         """A model that was only prompted may leave the wrapper out."""
+        if self._optional and isinstance(value, dict) and value.keys() == {_FOUND, _WRAPPER}:
+            return value[_WRAPPER] if value[_FOUND] else None
         if not (self._is_wrapped and isinstance(value, dict) and value.keys() == {_WRAPPER}):
             return value
         is_own_field = _WRAPPER in self._own_schema.get("properties", ())

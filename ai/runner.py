@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
 
+from cuegraph.ai.abilities import OLLAMA_CONTEXT_WINDOW
 from cuegraph.ai.attachments import AgentDocument, AgentImage, File
 from cuegraph.ai.calls import ToolCall, ToolSpec
-from cuegraph.ai.completion import Completion, Request
+from cuegraph.ai.completion import Completion, OnText, Request
 from cuegraph.ai.conditions import (
     ONE_TOKEN,
     Verdict,
@@ -16,7 +17,6 @@ from cuegraph.ai.conditions import (
     verdict_prompt,
     yes_or_no_prompt,
 )
-from cuegraph.ai.connect import default_model, is_local
 from cuegraph.ai.endpoint import Endpoint
 from cuegraph.ai.errors import IncompleteReplyError, InvalidLlmReturnTypeError, MalformedCallError
 from cuegraph.ai.messages import (
@@ -27,6 +27,7 @@ from cuegraph.ai.messages import (
     with_one_system_message,
     with_prompt,
 )
+from cuegraph.ai.names import default_model, is_local, split_name
 from cuegraph.ai.options import LlmOptions, ModelLike
 from cuegraph.ai.output_type import ANSWER_TOOL, OutputType, output_type
 from cuegraph.ai.structured import StructuredCall
@@ -47,7 +48,10 @@ Contributor: TypeAlias = str | Callable[[], Any]
 DEFAULT_CONTEXT_WINDOW = 32_768
 LOCAL_CONTEXT_WINDOW = 8_192
 
-_MAY_GIVE_UP = 'If the input does not hold what is asked for, invent nothing: make "result" null.'
+_MAY_GIVE_UP = (
+    'The input may not hold what is asked for. Decide that first: make "found" true only if the '
+    'input itself states it. If it does not, make "found" false and "result" null. Invent nothing.'
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,14 +131,19 @@ class PromptRunner:
 
     @property
     def context_window(self) -> int:
-        """The option if set, else what is known of the model so far, else a default."""
-        endpoint = self._ai._known_endpoint(self._chat, self.options)
+        """The option if set, else what is known of the model so far, else a default.
+
+        A server is asked for its size before the first call, or at `has_native_tools()`.
+        """
+        known = self._ai._connections.known(self._chat, self.options)
         profile = getattr(self._chat, "profile", None) or {}
-        known = endpoint.context_window if endpoint else profile.get("max_input_tokens")
-        if window := self.options.context_window or known:
+        own = getattr(self._chat, "num_ctx", None) or profile.get("max_input_tokens")
+        if window := self.options.context_window or (known.context_window if known else own):
             return window
-        local = self._chat is None and is_local(self.options.model or default_model())
-        return LOCAL_CONTEXT_WINDOW if local else DEFAULT_CONTEXT_WINDOW
+        name = self.options.model or default_model() if self._chat is None else None
+        if split_name(name)[0] == "ollama" and not known:
+            return OLLAMA_CONTEXT_WINDOW
+        return LOCAL_CONTEXT_WINDOW if is_local(name) else DEFAULT_CONTEXT_WINDOW
 
     async def generate_text(self, prompt: Prompt) -> str:
         return await self._text(await self._request(prompt))
@@ -142,7 +151,7 @@ class PromptRunner:
     async def stream_text(self, prompt: Prompt) -> AsyncGenerator[str, None]:
         """The reply in pieces. One that is cut short or refused ends in an error."""
         pieces: asyncio.Queue[str | None] = asyncio.Queue()
-        request = replace(await self._request(prompt), on_text=pieces.put_nowait)
+        request = await self._request(prompt, on_text=pieces.put_nowait)
         # In a task of its own, the call's timeout and span do not reach into the reader's code.
         call = asyncio.create_task(self._text(request))
         call.add_done_callback(lambda _: pieces.put_nowait(None))
@@ -174,29 +183,32 @@ class PromptRunner:
         """True only if the model finds it true, with a confidence of `threshold` or more."""
         if not 0 <= threshold <= 1:
             raise ConfigurationError(f"threshold must be between 0 and 1, not {threshold}.")
-        endpoint, verdict = await self._endpoint(), None
-        if self._tools or not endpoint.gives_probabilities:
-            verdict = await self.create_object(verdict_prompt(condition, context), Verdict)
         # What a small model says of its own confidence is noise; its token probabilities are not.
-        if not self._tools and endpoint.gives_probabilities:
+        if not self._tools and await self.gives_probabilities():
             answer = await self.complete(yes_or_no_prompt(condition, context), **ONE_TOKEN)
             if (chance := chance_of_yes(answer)) is not None:
                 return chance > 0.5 and chance >= threshold
-        verdict = verdict or await self.create_object(verdict_prompt(condition, context), Verdict)
+        verdict = await self.create_object(verdict_prompt(condition, context), Verdict)
         return verdict.result and verdict.confidence >= threshold
 
     async def has_native_tools(self) -> bool:
         """True until the endpoint has shown otherwise."""
         return (await self._endpoint()).has_native_tools(self.options)
 
+    async def gives_probabilities(self) -> bool:
+        """Whether the server is llama.cpp, which takes `logprobs` and `grammar` in `complete`."""
+        return (await self._endpoint()).abilities.gives_probabilities
+
     async def request_calls(self, prompt: Prompt, specs: Sequence[ToolSpec]) -> list[ToolCall]:
         """The calls that the model wants, from one native tool call. Nothing is run or checked."""
         return (await self.offer_tools(prompt, specs)).calls
 
-    async def offer_tools(self, prompt: Prompt, specs: Sequence[ToolSpec]) -> Completion:
-        """`request_calls` with the rest of the reply, such as its text."""
+    async def offer_tools(
+        self, prompt: Prompt, specs: Sequence[ToolSpec], *, on_text: OnText | None = None
+    ) -> Completion:
+        """`request_calls` with the rest of the reply. Its text is streamed to `on_text`."""
         endpoint = await self._endpoint()
-        completion = await endpoint.complete(await self._request(prompt, specs))
+        completion = await endpoint.complete(await self._request(prompt, specs, on_text))
         completion.raise_if_unfinished()
         for call in completion.calls:
             if call.id in completion.malformed:
@@ -205,10 +217,14 @@ class PromptRunner:
                 )
         return completion
 
-    async def complete(self, prompt: Prompt, **extras: Any) -> Completion:
-        """One call, with `extras` added to its body. Judging the finish reason is up to you."""
+    async def complete(
+        self, prompt: Prompt, *, on_text: OnText | None = None, **body: Any
+    ) -> Completion:
+        """One call, with more fields for its body. Judging the finish reason is up to you."""
         endpoint = await self._endpoint()
-        return await endpoint.complete(replace(await self._request(prompt), extras=extras))
+        return await endpoint.complete(
+            replace(await self._request(prompt, (), on_text), extras=body)
+        )
 
     def _with_tools(self, added: Iterable[RunnerTool]) -> Self:
         tools, names = (*self._tools, *added), {ANSWER_TOOL}
@@ -219,15 +235,19 @@ class PromptRunner:
         return replace(self, _tools=tools)
 
     async def _endpoint(self) -> Endpoint:
-        return await self._ai._endpoint(self._chat, self.options)
+        return await self._ai._connections.endpoint(self._chat, self.options)
 
-    async def _request(self, prompt: Prompt, tools: Sequence[ToolSpec] = ()) -> Request:
+    async def _request(
+        self, prompt: Prompt, tools: Sequence[ToolSpec] = (), on_text: OnText | None = None
+    ) -> Request:
         context = [self.options.persona or ""]
         for contributor in self._contributors:
             text = contributor if isinstance(contributor, str) else await invoke(contributor)
             context.append("" if text is None else str(text))
         messages = with_prompt(self._messages, self._attachments, prompt)
-        return Request(self.options, with_one_system_message(context, messages), tools)
+        return Request(
+            self.options, with_one_system_message(context, messages), tools, on_text=on_text
+        )
 
     def _tool_loop(self, endpoint: Endpoint) -> ToolLoop | None:
         if not self._tools:

@@ -16,7 +16,7 @@ from cuegraph.ai.output_type import ANSWER_TOOL, OutputType
 from cuegraph.ai.thinking import data_without_thinking
 from cuegraph.ai.tool_loop import ToolLoop
 
-_NEXT_MODE: dict[OutputMode, OutputMode] = {"json_schema": "tool", "tool": "prompt"}
+_MODES: tuple[OutputMode, ...] = ("json_schema", "tool")  # the best first; a prompt always works
 _BLAMES_MODE = re.compile(r"response.format|schema|grammar|structured|guided|tool|function", re.I)
 _BLAMES_THIS_SCHEMA = re.compile(
     r"invalid schema|schema conversion|parse grammar|too (many|c)", re.I
@@ -36,7 +36,7 @@ class StructuredCall:
         self._output = output
         self._context = context
         self._with_sample = with_sample
-        self._mode = endpoint.output_mode
+        self._refused = endpoint.abilities.lacking
 
     async def create(self, request: Request, loop: ToolLoop | None) -> Any:
         if self._with_sample:
@@ -62,23 +62,24 @@ class StructuredCall:
         return await self._output.parse(output, self._context)
 
     async def _ask(self, request: Request) -> Completion:
-        """Use the best mode that the endpoint takes, and remember it once it has worked."""
+        """Use the best mode that the endpoint takes, and remember for a while what it refused."""
         if chosen := request.options.structured_output:
             return await self._endpoint.complete(self._in_mode(chosen, request))
-        is_lasting = True
-        first_mode = self._mode
-        while True:
+        to_remember = []
+        for mode in (mode for mode in _MODES if mode not in self._refused):
             try:
-                completion = await self._endpoint.complete(self._in_mode(self._mode, request))
+                completion = await self._endpoint.complete(self._in_mode(mode, request))
+                break
             except ModelError as error:
-                if self._mode == "prompt" or not _rejects_mode(error):
+                if not _rejects_mode(error):
                     raise
-                is_lasting = is_lasting and not _BLAMES_THIS_SCHEMA.search(str(error))
-                self._mode = _NEXT_MODE[self._mode]
-            else:
-                if is_lasting and self._mode != first_mode:
-                    self._endpoint.output_mode = self._mode
-                return completion
+                self._refused.add(mode)
+                if not _BLAMES_THIS_SCHEMA.search(str(error)):
+                    to_remember.append(mode)
+        else:
+            completion = await self._endpoint.complete(self._in_mode("prompt", request))
+        self._endpoint.abilities.note_refused(to_remember)
+        return completion
 
     def _in_mode(self, mode: OutputMode, request: Request) -> Request:
         output = self._output
@@ -87,7 +88,7 @@ class StructuredCall:
         if mode == "prompt":
             request = request.instructed(output.instruction)
             return request.instructed(self._sample_text) if self._with_sample is None else request
-        if not self._endpoint.shows_schema:
+        if not self._endpoint.abilities.is_openai:  # the others enforce a schema unseen
             request = request.instructed(output.strict_instruction)
         return replace(request, extras={"response_format": output.response_format})
 

@@ -70,13 +70,22 @@ class Subagent:
         return {"messages": [user(_as_message(data))]}
 
     async def _run(self, graph_input: Any) -> Any:
-        from langchain_core.runnables.config import var_child_runnable_config
+        from langchain_core.runnables.config import (
+            ensure_config,
+            get_async_callback_manager_for_config,
+            var_child_runnable_config,
+        )
 
-        # Without the caller's config, it shares neither the user's stream nor the checkpoints.
+        # Of the caller's config it gets only the host's callbacks: LangGraph's own would put its
+        # text in the user's stream, and the rest would share the caller's checkpoints.
+        callbacks = get_async_callback_manager_for_config(ensure_config()).copy()
+        for handler in list(callbacks.handlers):
+            if type(handler).__module__.startswith("langgraph."):
+                callbacks.remove_handler(handler)
+        config = {"callbacks": callbacks, "configurable": {"thread_id": f"subagent-{uuid4().hex}"}}
         token = var_child_runnable_config.set(None)
-        thread = f"subagent-{uuid4().hex}"
         try:
-            return await self.graph.ainvoke(graph_input, {"configurable": {"thread_id": thread}})
+            return await self.graph.ainvoke(graph_input, config)
         finally:
             var_child_runnable_config.reset(token)
 

@@ -3,19 +3,31 @@
 import re
 
 _OPEN, _CLOSE = "<think>", "</think>"
+_EMPTY_PIECES = 4
 _LONE_CLOSE = re.compile(r"(?:^|\n)[ \t]*</think>|</think>[ \t]*\r?\n")
 _BLOCK_ON_ITS_OWN = re.compile(r"^[ \t]*<think>.*?(?:</think>|\Z)", re.DOTALL | re.MULTILINE)
 
 
 class ThinkingFilter:
-    """Takes a reply piece by piece, and gives back the part that is meant for the reader."""
+    """Takes a reply piece by piece, and gives back the part that is meant for the reader.
 
-    def __init__(self) -> None:
+    With `maybe_open`, the chat template has opened a block, so text waits for the closing tag.
+    """
+
+    def __init__(self, *, maybe_open: bool = False) -> None:
         self._held = ""
         self._thought: list[str] | None = None
         self._started = False
+        self._waiting: list[str] | None = [] if maybe_open else None
 
     def feed(self, piece: str) -> str:
+        if self._waiting is not None:
+            self._waiting.append(piece)
+            text = "".join(self._waiting)
+            # A server that takes the thinking out itself sends empty pieces in its place.
+            if _CLOSE not in text and (text or len(self._waiting) < _EMPTY_PIECES):
+                return ""
+            self._waiting, piece = None, text.partition(_CLOSE)[2]
         if self._started and self._is_idle() and "<" not in piece:
             return piece
         rest, self._held, shown = self._held + piece, "", ""
@@ -37,6 +49,8 @@ class ThinkingFilter:
 
     def finish(self) -> str:
         """What was held back. A tag in mid-reply that never closes was only being mentioned."""
+        if self._waiting is not None:  # it did not think after all
+            return without_thinking("".join(self._waiting))
         if self._thought is None:
             return self._held
         return _OPEN + "".join(self._thought) + self._held if self._started else ""

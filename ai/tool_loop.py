@@ -162,10 +162,4 @@ def _exchange(completion: Completion, results: list[str], is_native: bool) -> li
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    is_blocks = isinstance(value, list) and all(  # as MCP tools return
-        isinstance(block, dict) and block.get("type") == "text" and "text" in block
-        for block in value
-    )
-    if value and is_blocks:
-        return "\n".join(block["text"] for block in value)
     return to_json(value, fallback=str, bytes_mode="base64").decode()

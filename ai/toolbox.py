@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar, Union, get_type_hints
+from uuid import uuid4
 
 from pydantic import (
     ConfigDict,
@@ -14,6 +15,7 @@ from pydantic import (
     ValidationError,
     create_model,
 )
+from pydantic_core import to_json
 
 from cuegraph.ai.calls import JsonSchema, ToolSpec
 from cuegraph.ai.messages import Json
@@ -127,6 +129,23 @@ def _describe(
     return ToolSpec(name, inspect.getdoc(function) or "", schema), Validator(adapter), parameters
 
 
+async def call_langchain_tool(tool: Any, arguments: Json) -> Any:
+    """The tool's `ToolMessage`. Only a whole tool call gets one, with its status and artifact."""
+    call = {"type": "tool_call", "id": uuid4().hex, "name": tool.name, "args": arguments}
+    return await tool.ainvoke(call)
+
+
+def text_of_result(message: Any) -> str:
+    """A `ToolMessage` as text. An MCP tool may give nothing but structured content."""
+    artifact = message.artifact if isinstance(message.artifact, dict) else {}
+    parts = [message.content] if isinstance(message.content, str) else message.content
+    texts = (part if isinstance(part, str) else part.get("text", "") for part in parts)
+    if text := "\n".join(filter(None, texts)):
+        return text
+    data = artifact.get("structured_content")
+    return "" if data is None else to_json(data).decode()
+
+
 def _from_langchain(tool: Any) -> RunnerTool:
     schema: JsonSchema | Any = tool.tool_call_schema
     if not isinstance(schema, dict):
@@ -136,7 +155,7 @@ def _from_langchain(tool: Any) -> RunnerTool:
         from langchain_core.tools import ToolException
 
         try:
-            return await tool.ainvoke(arguments)
+            return text_of_result(await call_langchain_tool(tool, arguments))
         except ValidationError as error:
             raise BadArgumentsError("; ".join(violations_of(error))) from None
         except ToolException as error:  # written for the model to read

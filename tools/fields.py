@@ -1,8 +1,13 @@
 """The fields of a request, each with a schema that stands alone."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
 
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.tools.markers import Ask
@@ -42,13 +47,12 @@ def fields_of(
     schema: JsonSchema, asks: Mapping[str, Ask], annotations: Mapping[str, Any]
 ) -> dict[str, Field]:
     """Split an object schema into its fields, in declaration order."""
-    known = {**schema.get("definitions", {}), **schema.get("$defs", {})}
     required = schema.get("required", ())
     properties = {**schema.get("properties", {})}
     fields = {}
     for name in dict.fromkeys([*properties, *required]):
         recursive: dict[str, JsonSchema] = {}
-        own = _inline(properties.get(name, {}), known, (), recursive)
+        own = _inline(properties.get(name, {}), schema, (), recursive)
         own = own if isinstance(own, dict) else {}
         if ask := asks.get(name):
             own.setdefault("description", ask.text)
@@ -72,24 +76,33 @@ def object_schema(fields: Mapping[str, Field]) -> JsonSchema:
 
 
 def _inline(
-    node: Any,
-    known: Mapping[str, JsonSchema],
-    path: tuple[str, ...],
-    recursive: dict[str, JsonSchema],
+    node: Any, root: JsonSchema, path: tuple[str, ...], recursive: dict[str, JsonSchema]
 ) -> Any:
     if isinstance(node, list):
-        return [_inline(item, known, path, recursive) for item in node]
+        return [_inline(item, root, path, recursive) for item in node]
     if not isinstance(node, dict):
         return node
-    own = {key: _inline(value, known, path, recursive) for key, value in node.items()}
-    name = str(node.get("$ref", "")).rpartition("/")[2]
-    if name not in known:
+    own = {key: _inline(value, root, path, recursive) for key, value in node.items()}
+    if not isinstance(reference := node.get("$ref"), str):
         return own
+    name = re.sub(r"\W", "_", re.sub(r"^#/(\$defs|definitions)/", "", reference))
     if name in path:
         recursive.setdefault(name, {})
         return {**own, "$ref": f"#/$defs/{name}"}
-    target = _inline(known[name], known, (*path, name), recursive)
+    target = _inline(_pointed_at(reference, root), root, (*path, name), recursive)
     if name in recursive:
         recursive[name] = target
     del own["$ref"]
     return {**target, **own}
+
+
+def _pointed_at(reference: str, root: JsonSchema) -> JsonSchema:
+    """The schema that a JSON Pointer names. One that leads nowhere allows any value."""
+    try:
+        found = Registry().with_resource("", DRAFT202012.create_resource(root)).resolver()
+        target = found.lookup(reference).contents
+    except (Unresolvable, ValueError):
+        return {}
+    if not isinstance(target, dict):
+        return {}
+    return {key: value for key, value in target.items() if key not in ("$defs", "definitions")}

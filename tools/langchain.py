@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from typing import Any
-from uuid import uuid4
 
 from langchain_core.tools import BaseTool, ToolException
 
 from cuegraph.ai.calls import JsonSchema
-from cuegraph.ai.toolbox import as_tool
+from cuegraph.ai.toolbox import as_tool, call_langchain_tool, text_of_result
 from cuegraph.tools.results import ToolError
 
 
@@ -15,14 +14,13 @@ def adapt(tool: BaseTool) -> tuple[Callable[..., Any], JsonSchema]:
     """A handler of one dict, and that dict's schema."""
 
     async def handler(arguments: dict[str, Any]) -> str | None:
-        # Only a whole tool call gets a message back, which says whether the tool failed.
-        call = {"type": "tool_call", "id": uuid4().hex, "name": tool.name, "args": arguments}
         try:
-            message = await tool.ainvoke(call)
+            message = await call_langchain_tool(tool, arguments)
         except ToolException as error:
             raise ToolError(str(error)) from error
+        text = text_of_result(message)
         if message.status == "error":
-            raise ToolError(message.text)
-        return None if message.text in ("", "null") else str(message.text)
+            raise ToolError(text)
+        return None if text in ("", "null") else text
 
     return handler, as_tool(tool).spec.parameters

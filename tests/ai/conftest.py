@@ -1,4 +1,3 @@
-import httpx
 import pytest
 from langchain_openai import ChatOpenAI
 
@@ -7,9 +6,7 @@ from support.openai_server import OpenAiServer
 
 
 @pytest.fixture
-def server(monkeypatch):
-    # A port may be given out again to a later test's server.
-    monkeypatch.setattr("cuegraph.ai.openai_endpoint._seen_as_llama_cpp", set())
+def server():
     with OpenAiServer() as server:
         yield server
 
@@ -19,12 +16,12 @@ def runner(server):
     return Ai(server.options()).with_default_llm()
 
 
-@pytest.fixture(params=["direct", "through ChatOpenAI.ainvoke"])
-async def either(request, server):
-    """A runner on a real `ChatOpenAI`, by each of the two paths that its calls can take."""
-    settings = {"model": "test", "base_url": server.url, "api_key": server.key}
-    if request.param == "direct":
-        yield Ai(ChatOpenAI(**settings)).with_default_llm()
+@pytest.fixture(params=["by name", "as an object"])
+async def either(request, server, runner):
+    """A runner on a `ChatOpenAI` that we make, and on one that the host made."""
+    if request.param == "by name":
+        yield runner
         return
-    async with httpx.AsyncClient(verify=False, trust_env=False) as client:
-        yield Ai(ChatOpenAI(**settings, http_async_client=client)).with_default_llm()
+    chat = ChatOpenAI(model="test", base_url=server.url, api_key=server.key)
+    async with chat.root_async_client:
+        yield Ai(chat).with_default_llm()

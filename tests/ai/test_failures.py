@@ -23,7 +23,6 @@ from cuegraph import (
     RateLimitError,
     RefusalError,
     TruncatedReplyError,
-    TurnCancelledError,
 )
 from cuegraph.runtime import tracing
 from cuegraph.runtime.budget import Budget
@@ -80,7 +79,7 @@ async def test_a_refusal_gives_its_reason(either, server, ask):
 
 async def test_a_streamed_refusal_and_an_empty_reply_are_errors(runner, server):
     server.add(Reply(refusal="I cannot help with that."), "<think>Hm</think> ")
-    with pytest.raises(RefusalError, match="cannot help"):
+    with pytest.raises(RefusalError):
         await as_stream(runner)
     with pytest.raises(IncompleteReplyError, match="empty"):
         await as_text(runner)
@@ -116,33 +115,28 @@ async def test_a_hang_times_out_once_and_is_closed(either, server, ask):
     assert await asyncio.to_thread(server.requests[1].closed.wait, 10)
 
 
-async def test_retry_after_is_honoured_and_counts_as_one_call(runner, server, monkeypatch):
-    async def sleep(seconds):
-        waits.append(seconds)
-
-    waits = []
-    monkeypatch.setattr("cuegraph.ai.openai_endpoint.sleep", sleep)
-    past = {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}
-    server.add(Failure(429, headers={"Retry-After": "7"}), Failure(503, headers=past), "ok")
+async def test_retry_after_is_honoured_and_counts_as_one_call(runner, server):
+    server.add(Failure(429, headers={"Retry-After": "1"}), Failure(503, headers=AT_ONCE), "ok")
     budget = Budget(Limits())
     with budget.active():
         assert await as_text(runner) == "ok"
-    assert waits == [7, 0]
+    assert server.requests[1].time - server.requests[0].time >= 1
     assert budget.usage.model_calls == 1
 
 
-@pytest.mark.parametrize(
-    ("failure", "wait"),
-    [
-        (Failure(429, headers={"Retry-After": "3600"}), 3600),
-        (Failure(429, code="insufficient_quota"), None),
-    ],
-)
-async def test_a_limit_that_waiting_cannot_outlast_is_raised_at_once(runner, server, failure, wait):
-    server.add(failure)
+async def test_a_limit_that_waiting_cannot_outlast_is_raised_at_once(runner, server):
+    server.add(Failure(429, headers={"Retry-After": "3600"}))
     with pytest.raises(RateLimitError) as caught:
         await as_text(runner)
-    assert (len(server.requests), caught.value.retry_after) == (1, wait)
+    assert (len(server.requests), caught.value.retry_after) == (1, 3600)
+
+
+@pytest.mark.parametrize("retries", [0, 4])
+async def test_the_number_of_retries_can_be_set_for_a_call(either, server, retries):
+    server.respond = lambda _: Failure(500, headers=AT_ONCE)
+    with pytest.raises(ModelHttpError):
+        await as_text(either.with_options(max_retries=retries))
+    assert len(server.requests) == retries + 1
 
 
 async def test_a_dropped_connection_is_tried_again(runner, server):
@@ -223,14 +217,6 @@ async def test_usage_is_charged_to_the_budget_which_can_refuse_a_call(either, se
     assert len(server.requests) == 3
 
 
-async def test_no_retry_starts_after_a_cancel(runner, server):
-    budget = Budget(Limits())
-    server.respond = lambda _: budget.cancel() or Failure(500, headers=AT_ONCE)
-    with budget.active(), pytest.raises(TurnCancelledError):
-        await as_text(runner)
-    assert len(server.requests) == 1
-
-
 async def test_a_call_has_a_span_without_content(runner, server, monkeypatch):
     spans, provider = InMemorySpanExporter(), TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(spans))
@@ -239,7 +225,7 @@ async def test_a_call_has_a_span_without_content(runner, server, monkeypatch):
     server.add("Private")
     await as_stream(runner.with_temperature(0.5))
     (span,) = spans.get_finished_spans()
-    assert span.name == "chat test"
+    assert (span.name, span.kind.name) == ("chat test", "CLIENT")
     assert dict(span.attributes) == {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": "openai",

@@ -144,6 +144,7 @@ async def test_each_rejected_mode_gives_way_to_the_next_and_that_is_remembered(e
     assert '"minimum":18' in server.requests[-1].text
 
 
+@pytest.mark.filterwarnings("ignore:Invalid schema")
 async def test_one_refused_schema_or_an_unrelated_error_changes_nothing(runner, server):
     server.add(Failure(400, "Invalid schema for response_format 'Person'"), JSON)
     server.add(Failure(404, "No such model"), JSON)
@@ -171,6 +172,13 @@ async def test_if_possible_gives_none_for_no_value_but_raises_for_faults(runner,
         with pytest.raises(error):
             await runner.create_object_if_possible("Who?", Person)
     assert len(server.requests) == 6
+
+
+async def test_if_possible_has_the_model_decide_first_whether_there_is_a_value(runner, server):
+    server.add({"found": False, "result": ANNA}, {"found": True, "result": ANNA})
+    assert [await runner.create_object_if_possible("?", Person) for _ in range(2)] == [None, ANNA]
+    schema = server.requests[0].body["response_format"]["json_schema"]["schema"]
+    assert list(schema["properties"]) == schema["required"] == ["found", "result"]
 
 
 async def test_validators_get_the_services_and_can_ask_the_model():
@@ -268,8 +276,8 @@ def first_token(**chances):
 async def test_on_llama_cpp_confidence_comes_from_token_probabilities(runner, server):
     server.props = {"chat_template": "", "default_generation_settings": {}}
     boast = {"result": True, "confidence": 1}
-    server.add(boast, first_token(Yes=0.6, No=0.3), first_token(Yes=0.5, yes=0.3, No=0.1))
+    server.add(first_token(Yes=0.6, No=0.3), first_token(Yes=0.5, yes=0.3, No=0.1))
     server.add(first_token(Hmm=0.9, No=0.1), boast)
     outcomes = [await runner.evaluate_condition("It rains", "Wet") for _ in range(3)]
     assert outcomes == [False, True, True]
-    assert len(server.requests) == 5
+    assert len(server.requests) == 4

@@ -9,8 +9,6 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_openai import ChatOpenAI
 
 from cuegraph import Ai, ConfigurationError, InvalidInputError, LlmOptions
-from cuegraph.ai.completion import Request
-from cuegraph.ai.connect import connect
 from cuegraph.testing import ScriptedModel
 from support.openai_server import Failure, OpenAiServer
 
@@ -31,18 +29,6 @@ async def test_options_arrive_as_vllm_ollama_and_llama_cpp_name_them(either, ser
         "messages": [{"role": "system", "content": "A pirate."}, {"role": "user", "content": "Hi"}],
     }
     assert server.requests[0].headers["authorization"] == f"Bearer {server.key}"
-
-
-def test_openai_itself_gets_max_completion_tokens_and_no_top_k():
-    options = LlmOptions(model="gpt-4.1", api_key="unused", **SAMPLING)
-    body = connect(None, options)._body(Request(options, []))
-    assert body == {
-        "model": "gpt-4.1",
-        "temperature": 0,
-        "top_p": 0.9,
-        "max_completion_tokens": 64,
-        "messages": [],
-    }
 
 
 @pytest.mark.parametrize(
@@ -140,15 +126,14 @@ async def test_the_environment_gives_the_default_model(server, monkeypatch):
     with pytest.raises(ConfigurationError, match="No model is configured"):
         await Ai().with_default_llm().generate_text("Hi")
     with pytest.raises(ConfigurationError, match="needs a key"):
-        await Ai("gpt-5").with_default_llm().generate_text("Hi")
-    server.add("a", "b")
+        await Ai("gpt-6-luna").with_default_llm().generate_text("Hi")
+    server.add("a")
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    await Ai().with_default_llm().generate_text("Hi")
-    monkeypatch.setenv("CUEGRAPH_MODEL", "gpt-5-pro")
+    monkeypatch.setenv("CUEGRAPH_MODEL", "qwen3:8b")
     monkeypatch.setenv("OPENAI_API_KEY", "pasted-key\n")
     await Ai().with_default_llm().generate_text("Hi")
-    assert [request.body["model"] for request in server.requests] == ["gpt-5-mini", "gpt-5-pro"]
-    assert server.requests[1].headers["authorization"] == "Bearer pasted-key"
+    assert server.requests[0].body["model"] == "qwen3:8b"
+    assert server.requests[0].headers["authorization"] == "Bearer pasted-key"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -192,7 +177,7 @@ async def test_context_merges_into_one_leading_system_message(runner, server):
     )
     await extended.generate_text("Next")
     await runner.generate_text("Alone")
-    assert [tuple(message.values()) for message in server.requests[0].messages] == [
+    assert [(message["role"], message["content"]) for message in server.requests[0].messages] == [
         ("system", "Persona.\n\nFirst.\n\nFetched.\n\nFrom history."),
         ("user", "Q"),
         ("assistant", "A"),

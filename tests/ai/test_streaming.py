@@ -6,7 +6,6 @@ import pytest
 from langgraph.graph import START, MessagesState, StateGraph
 
 from cuegraph import Ai
-from cuegraph.ai.openai_replies import StreamedReply
 from cuegraph.ai.thinking import ThinkingFilter
 from cuegraph.testing import ScriptedModel
 from support.openai_server import Reply
@@ -33,19 +32,15 @@ def test_thinking_is_removed_wherever_the_pieces_break(reply, shown):
         assert "".join(map(thinking.feed, split(rng, reply))) + thinking.finish() == shown
 
 
-def test_events_are_read_wherever_the_bytes_break():
-    events = (
-        ': keep-alive\r\n\r\ndata: {"choices": [{"delta": {"content": "Győr "}}]}\r\n\r\n'
-        'data:{"choices": [{"delta": {"content": "北京"}, "finish_reason": "stop"}]}\n\n'
-        "data: [DONE]\n\n"
-    ).encode()
+def test_thinking_that_the_template_opened_waits_for_its_closing_tag():
     rng = random.Random(1)
-    for _ in range(200):
-        pieces = []
-        reply = StreamedReply(pieces.append)
-        for data in split(rng, events):
-            reply.feed(data)
-        assert ("".join(pieces), reply.finished) == ("Győr 北京", True)
+    for reply, shown in [
+        ("Hm, a < b.\n</think>\n\nSo b.", "So b."),
+        ("No thought.", "No thought."),
+    ]:
+        for _ in range(100):
+            thinking, pieces = ThinkingFilter(maybe_open=True), filter(None, split(rng, reply))
+            assert "".join(map(thinking.feed, pieces)) + thinking.finish() == shown
 
 
 async def test_thinking_never_reaches_the_reader(either, server):
@@ -57,7 +52,7 @@ async def test_hundreds_of_streams_run_at_once_without_mixing(runner, server):
     everyone = asyncio.Event()
 
     async def echo(request):
-        if len(server.requests) == 300:
+        if len(server.requests) == 500:
             everyone.set()
         await everyone.wait()
         return f"{request.text} " * 5
@@ -67,8 +62,8 @@ async def test_hundreds_of_streams_run_at_once_without_mixing(runner, server):
 
     server.respond = echo
     async with asyncio.timeout(60):
-        texts = await asyncio.gather(*map(read, range(300)))
-    assert texts == [f"{number} " * 5 for number in range(300)]
+        texts = await asyncio.gather(*map(read, range(500)))
+    assert texts == [f"{number} " * 5 for number in range(500)]
 
 
 async def test_no_token_leaks_into_a_graphs_message_stream():

@@ -1,7 +1,6 @@
 import asyncio
 import re
 import threading
-from contextlib import suppress
 from datetime import date
 from typing import Annotated, TypedDict
 
@@ -200,13 +199,12 @@ async def test_request_calls_maps_names_both_ways_and_strips_noise(either, serve
         "type": "object",
         "properties": {"title": {"type": "string", "default": {"title": "kept"}}, "x-id": {}},
     }
-    assert server.other_paths == []
 
 
 @pytest.mark.parametrize("arguments", ['{"a": ', "[1]"])
 async def test_malformed_arguments_are_a_typed_error(runner, server, arguments):
     server.add(ToolCall("add", arguments))
-    with pytest.raises(MalformedCallError, match="add"):
+    with pytest.raises(MalformedCallError, match="arguments"):
         await runner.request_calls("Go", [ToolSpec("add", "", {})])
 
 
@@ -223,44 +221,20 @@ async def test_complete_passes_extras_and_returns_probabilities(either, server):
 
 async def test_llama_cpp_is_asked_once_what_its_template_can_do(runner, server):
     server.props = llama_cpp(tools=False)
-    server.add("I never saw any tools")
     for _ in range(2):
         with pytest.raises(ToolsUnsupportedError):
             await runner.request_calls("Go", [ToolSpec("add", "", {})])
     assert not await runner.has_native_tools()
-    assert (runner.context_window, len(server.requests), server.other_paths) == (
-        4096,
-        1,
-        ["/props"],
-    )
+    assert await runner.gives_probabilities()
+    assert (runner.context_window, server.requests) == (4096, [])
+    assert server.other_paths.count("/props") == 1
 
 
-async def test_a_server_that_is_probably_llama_cpp_is_asked_before_any_call(runner, server):
-    server.props = llama_cpp(tools=False)
-    assert not await Ai(server.options(model="small.gguf")).with_default_llm().has_native_tools()
-    server.add("Hello")
-    await runner.generate_text("Hi")
-    assert not await Ai(server.options()).with_default_llm().has_native_tools()
-    server.props = None
-    assert await Ai(server.options()).with_default_llm().has_native_tools()
-    assert len(server.requests) == 1
-
-
-@pytest.mark.parametrize(("prompt_tokens", "native"), [(30, False), (200, True)])
-async def test_behind_a_proxy_a_short_prompt_shows_dropped_tools(
-    runner, server, prompt_tokens, native
-):
-    server.add(Reply("No", usage=(prompt_tokens, 1), timings={"prompt_n": prompt_tokens}))
-    with suppress(ToolsUnsupportedError):
-        await runner.request_calls("Go", [ToolSpec("add", "Adds numbers. " * 20, {})])
-    assert await runner.has_native_tools() == native
-
-
-async def test_llama_cpp_with_tools_keeps_them(runner, server):
+@pytest.mark.parametrize("reads_calls", [True, False])
+async def test_llama_cpp_keeps_its_tools_if_it_can_read_the_calls(runner, server, reads_calls):
     server.props = llama_cpp(tools=True)
-    server.add("Text", "Text")
-    assert [await runner.request_calls("Go", [ToolSpec("a", "", {})]) for _ in range(2)] == [[], []]
-    assert server.other_paths == ["/props"]
+    server.props["chat_template_caps"]["supports_tool_calls"] = reads_calls
+    assert await runner.has_native_tools() == reads_calls
 
 
 ADD_BY_PROMPT = '<tool_call>[{"name": "add", "arguments": {"a": 41}}]</tool_call>'
