@@ -77,6 +77,11 @@ class Abilities:
         return self.speaks_openai or self.provider in _WELL_KNOWN
 
     @property
+    def may_open_thinking(self) -> bool:
+        """OpenAI, the providers with their own API and llama.cpp all keep thinking apart."""
+        return self.provider == "openai" and not (self.is_openai or self.gives_probabilities)
+
+    @property
     def prefers_responses(self) -> bool:
         return self.provider == "openai" and bool(_NEEDS_RESPONSES.match(self.model))
 

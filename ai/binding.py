@@ -8,9 +8,6 @@ from cuegraph.ai.errors import ToolsUnsupportedError
 from cuegraph.ai.messages import Json
 from cuegraph.ai.wire_tools import wire_tool
 
-# A limit that was chosen for the answer alone would cut a thinking model off before it.
-THINKING_TOKENS = 4096
-
 _FIELD_NAMES = {
     "model": NAME_FIELDS,
     "max_tokens": ("max_tokens", "max_output_tokens", "num_predict"),
@@ -63,8 +60,8 @@ def _for_openai(
     if "top_k" in settings:
         body["top_k"] = settings.pop("top_k")
     limit = request.sampling.get("max_tokens") or chat.max_tokens
-    if abilities.opens_thinking and request.extras.get("max_tokens"):
-        limit += THINKING_TOKENS
+    if abilities.opens_thinking:  # one call's limit, chosen for its answer, would end the thinking
+        limit = request.options.max_tokens or chat.max_tokens
     settings["max_tokens"] = limit
     settings["stream_usage"] = chat.stream_usage is not False and "stream_options" not in lacking
 

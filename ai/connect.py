@@ -1,6 +1,6 @@
 """Makes the LangChain chat model for a name.
 
-These functions import large libraries and may load a model, so call them on a worker thread.
+`connect` imports large libraries and may load a model, so call it on a worker thread.
 """
 
 import math
@@ -26,7 +26,7 @@ from cuegraph.runtime.errors import ConfigurationError, MissingExtraError
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-__all__ = ["HTTP_SETTINGS", "connect", "default_model", "is_local", "openai_address"]
+__all__ = ["HTTP_SETTINGS", "connect", "default_model", "disconnect", "is_local", "openai_address"]
 
 LOCAL_TIMEOUT = 900.0
 NO_KEY = "-"  # clients insist on a key, which a server of one's own does not need
@@ -61,6 +61,16 @@ def connect(
     else:
         chat = _named_model(model, options, http_client())
     return chat, Abilities.of(chat)
+
+
+async def disconnect(chat: Any) -> None:
+    """Close the connections that a provider's model made itself. LangChain has no one way."""
+    if hasattr(chat, "aclose"):  # Gemini
+        await chat.aclose()
+    elif hasattr(chat, "_async_client"):  # Anthropic, Ollama
+        await chat._async_client.close()
+    elif client := getattr(getattr(chat, "async_client", None), "_client", None):  # Groq, DeepSeek
+        await client.close()
 
 
 def openai_address(url: str, key: str) -> dict[str, Any]:

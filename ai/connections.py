@@ -7,11 +7,12 @@ import os
 import threading
 import weakref
 from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from cuegraph.ai.abilities import Abilities
-from cuegraph.ai.connect import HTTP_SETTINGS, connect
+from cuegraph.ai.connect import HTTP_SETTINGS, connect, disconnect
 from cuegraph.ai.endpoint import Endpoint
 from cuegraph.ai.options import LlmOptions
 from cuegraph.ai.survey import survey_if_due
@@ -41,6 +42,8 @@ class Connections:
                 if self._abilities.setdefault(address, abilities) is abilities and given:
                     weakref.finalize(given, _forget, weakref.ref(self), address)
                 slot.chats[options.max_retries] = None if chat is given else chat
+                if given is None and not getattr(chat, "http_async_client", None):
+                    slot.closing.push_async_callback(disconnect, chat)
             endpoint = Endpoint(slot.chats[options.max_retries] or given, self._abilities[address])
             await survey_if_due(endpoint.chat, endpoint.abilities)
         return endpoint
@@ -48,7 +51,7 @@ class Connections:
     async def aclose(self) -> None:
         """Close this loop's connections, unless another `Ai` uses them too."""
         if pool := _pools.get(asyncio.get_running_loop()):
-            pool.slots.pop(self, None)
+            await pool.release(self)
             if not pool.slots:
                 await pool.aclose()
 
@@ -59,6 +62,7 @@ class _Slot:
 
     chats: dict[int | None, Any] = field(default_factory=dict)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    closing: AsyncExitStack = field(default_factory=AsyncExitStack)
 
 
 class _Pool:
@@ -78,6 +82,10 @@ class _Pool:
             self._client = self._client or DefaultAsyncHttpxClient(**HTTP_SETTINGS)
         return self._client
 
+    async def release(self, owner: Connections) -> None:
+        for slot in self.slots.pop(owner, {}).values():
+            await slot.closing.aclose()
+
     async def aclose(self) -> None:
         await self.lifetime.aclose()
 
@@ -87,6 +95,8 @@ class _Pool:
             yield
         finally:
             del _pools[loop]
+            for owner in list(self.slots):
+                await self.release(owner)
             if self._client:
                 await self._client.aclose()
 

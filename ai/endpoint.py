@@ -17,7 +17,7 @@ from cuegraph.ai.errors import (
 )
 from cuegraph.ai.messages import UserMessage, text_of
 from cuegraph.ai.options import LlmOptions
-from cuegraph.ai.thinking import without_thinking
+from cuegraph.ai.thinking import only_closes_thinking, without_thinking
 from cuegraph.ai.tokens import estimate_tokens
 from cuegraph.ai.wire_tools import real_name
 from cuegraph.runtime.budget import current_budget
@@ -82,6 +82,8 @@ class Endpoint:
             budget.record_tokens(
                 completion.input_tokens, completion.output_tokens, completion.cached_tokens
             )
+        if self.abilities.may_open_thinking and only_closes_thinking(completion.text):
+            self.abilities.opens_thinking = True
         completion.raw_text, completion.text = completion.text, without_thinking(completion.text)
         completion.calls = [
             replace(call, name=real_name(call.name, request.tools)) for call in completion.calls

@@ -24,7 +24,7 @@ from cuegraph.ai.errors import IncompleteReplyError
 from cuegraph.ai.messages import Json, UserMessage
 from cuegraph.ai.prompted_tools import calls_message, results_message
 from cuegraph.ai.provider_errors import model_error
-from cuegraph.ai.thinking import ThinkingFilter, without_thinking
+from cuegraph.ai.thinking import ThinkingFilter
 from cuegraph.runtime.errors import CuegraphError
 from cuegraph.runtime.text import well_formed
 
@@ -47,20 +47,18 @@ async def exchange(
 ) -> Completion:
     """`lacking` names the features to do without."""
     messages = await _messages(request, abilities, lacking)
-    chunks: list[Any] = []
+    shown: list[str] = []
     try:
         model = bound(chat, abilities, request, lacking)
         if request.on_text or getattr(chat, "streaming", False):
-            return await _streamed(model, messages, request, abilities, chunks)
+            return await _streamed(model, messages, request, abilities, shown)
         message = await model.ainvoke(messages, _CONFIG)
         return _completion(message, [*message.tool_calls, *message.invalid_tool_calls])
     except (CuegraphError, AssertionError):
         raise
     except Exception as error:
         failure = model_error(error, chat, abilities.model)
-    if text := "".join(chunk.text for chunk in chunks):
-        raise IncompleteReplyError(str(failure), without_thinking(text))
-    raise failure
+    raise IncompleteReplyError(str(failure), "".join(shown)) if shown else failure
 
 
 async def _messages(request: Request, abilities: Abilities, lacking: set[str]) -> list[BaseMessage]:
@@ -104,27 +102,34 @@ def _encodable(content: Any) -> Any:
 
 
 async def _streamed(
-    model: Any, messages: Any, request: Request, abilities: Abilities, chunks: list[Any]
+    model: Any, messages: Any, request: Request, abilities: Abilities, shown: list[str]
 ) -> Completion:
-    on_text = request.on_text or (lambda _: None)
-    thinking, task = ThinkingFilter(maybe_open=abilities.opens_thinking), asyncio.current_task()
+    """Adds each piece that goes to the reader to `shown`."""
+
+    def show(piece: str) -> None:
+        if piece and request.on_text:
+            shown.append(piece)
+            request.on_text(piece)
+
+    chunks, task = [], asyncio.current_task()
+    thinking = ThinkingFilter(maybe_open=abilities.opens_thinking)
     async with aclosing(model.astream(messages, _CONFIG)) as stream:
         async for chunk in stream:
             # On Python 3.11, `wait_for` swallows a cancel that arrives together with a chunk.
             if task and task.cancelling():
                 raise asyncio.CancelledError
             chunks.append(chunk)
-            if shown := thinking.feed(str(chunk.text)):
-                on_text(shown)
+            show(thinking.feed(str(chunk.text)))
     message = add_ai_message_chunks(*chunks) if len(chunks) > 1 else chunks[0]
     if abilities.is_well_known and not _finish_reason(message):
         raise IncompleteReplyError(
-            f"The reply from {abilities.model} broke off before its end.",
-            without_thinking(str(message.text)),
+            f"The reply from {abilities.model} broke off before its end.", "".join(shown)
         )
     completion = _completion(message, _streamed_calls(chunks) or message.tool_calls)
-    if completion.finish_reason != "length" and (rest := thinking.finish()):
-        on_text(rest)
+    if completion.finish_reason != "length":  # or else what is held back may be thinking
+        show(thinking.finish())
+    if request.on_text:
+        completion.text = "".join(shown)
     return completion
 
 
@@ -143,6 +148,8 @@ def _streamed_calls(chunks: Sequence[Any]) -> list[Json]:
 def _finish_reason(message: AIMessage) -> str:
     metadata = message.response_metadata
     if metadata.get("normalized_finish_reason") in ("refusal", "content_filter"):
+        return "content_filter"
+    if (metadata.get("prompt_feedback") or {}).get("block_reason"):  # Gemini
         return "content_filter"
     reason = str(next(filter(None, map(metadata.get, _FINISH_KEYS)), "")).lower()
     return _FINISH_REASONS.get(reason, reason)

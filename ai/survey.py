@@ -48,6 +48,7 @@ async def _survey_compatible_server(chat: Any, abilities: Abilities) -> bool:
     if isinstance(window := entry.get("max_model_len") or entry.get("context_length"), int):
         abilities.context_window = window
 
+    abilities.opens_thinking = False  # until the server, or one of its replies, shows it
     root = str(client.base_url).rstrip("/").removesuffix("/v1")
     if entry.get("owned_by") == "vllm":
         body = {"model": abilities.model, "messages": [user("Hi")], "return_token_strs": True}

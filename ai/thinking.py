@@ -79,6 +79,10 @@ def data_without_thinking(text: str) -> str:
     return _BLOCK_ON_ITS_OWN.sub("", _after_lone_close(text)).strip()
 
 
+def only_closes_thinking(text: str) -> bool:
+    return _after_lone_close(text) != text
+
+
 def _after_lone_close(text: str) -> str:
     """Some chat templates open the block themselves, so the reply only closes it."""
     close = _LONE_CLOSE.search(text)

@@ -91,8 +91,17 @@ async def test_failures_are_marked_without_their_messages(make_assistant, traces
     assert "SECRET" not in everything_in(traces())
 
 
-async def test_content_is_recorded_on_request(make_assistant, traces, monkeypatch):
-    monkeypatch.setenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true")
+@pytest.mark.parametrize("setting", ["false", "NO_CONTENT", "EVENT_ONLY"])
+async def test_other_settings_keep_content_off_spans(make_assistant, traces, monkeypatch, setting):
+    monkeypatch.setenv(tracing.CONTENT_VARIABLE, setting)
+    await make_assistant(clinic, ScriptedModel(*SCRIPT)).ask("How is SECRET-1?")
+    assert traces()
+    assert "SECRET" not in everything_in(traces())
+
+
+@pytest.mark.parametrize("setting", ["true", "SPAN_ONLY", "span_and_event"])
+async def test_content_is_recorded_on_request(make_assistant, traces, monkeypatch, setting):
+    monkeypatch.setenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", setting)
     await make_assistant(clinic, ScriptedModel(*SCRIPT)).ask("How is SECRET-1?")
 
     found = {name: value for span in traces() for name, value in span.attributes.items()}

@@ -227,7 +227,7 @@ class VllmWithoutParser(Vllm):
 
 
 class OllamaCompatible(ChatCompletions):
-    name, key_header, overflow = "qwen3:8b", None, None
+    name, has_keys, overflow = "qwen3:8b", False, None
     thinking = {"reasoning": THOUGHT}  # noqa: RUF012
 
     def check(self, body):

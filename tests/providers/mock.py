@@ -13,6 +13,7 @@ from aiohttp import web
 from cuegraph import LlmOptions
 from support.openai_server import OpenAiServer
 
+KEYS = ("authorization", "x-api-key", "x-goog-api-key")
 THOUGHT = "PRIVATE reasoning."
 SIGNATURE = "c2lnbmVk"
 INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 30, 20, 5
@@ -67,7 +68,7 @@ class Mock(OpenAiServer):
 
     name = chat_path = None
     base_path = ""
-    key_header = "authorization"
+    has_keys = True
     bad_key = RefusedError("Incorrect API key provided.", 401)
     overflow = None  # how it says that a prompt is too long
     reports_cache = True
@@ -91,7 +92,7 @@ class Mock(OpenAiServer):
     async def _handle(self, request):
         body = await request.json() if request.can_read_body else {}
         try:
-            if self.key_header and self.key not in request.headers.get(self.key_header, ""):
+            if self.has_keys and not any(self.key in request.headers.get(it, "") for it in KEYS):
                 raise self.bad_key
             if not re.fullmatch(self.chat_path, request.path):
                 require(request.path in self.pages(body), "Not Found", 404)

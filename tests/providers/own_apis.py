@@ -66,8 +66,14 @@ class Responses(Mock):
             )
         is_cut_off = said.end == "length"
         return {
-            "id": f"resp_{number}", "object": "response", "created_at": 1, "output": output,
-            "model": self.name, "tools": [], "tool_choice": "auto", "parallel_tool_calls": True,
+            "id": f"resp_{number}",
+            "object": "response",
+            "created_at": 1,
+            "output": output,
+            "model": self.name,
+            "tools": [],
+            "tool_choice": "auto",
+            "parallel_tool_calls": True,
             "status": "incomplete" if is_cut_off else "completed",
             "incomplete_details": {"reason": "max_output_tokens"} if is_cut_off else None,
             "usage": {
@@ -104,7 +110,7 @@ class Responses(Mock):
 class Anthropic(Mock):
     """A model that always thinks, and takes neither a temperature nor a forced tool."""
 
-    name, chat_path, key_header = "anthropic:claude-opus-5-6", "/v1/messages", "x-api-key"
+    name, chat_path = "anthropic:claude-opus-5-6", "/v1/messages"
     overflow = RefusedError("prompt is too long: 1000512 tokens > 1000000 maximum")
 
     def read(self, body, path):
@@ -134,7 +140,10 @@ class Anthropic(Mock):
             content.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
         usual = "tool_use" if said.calls else "end_turn"
         return {
-            "id": "msg_1", "type": "message", "role": "assistant", "content": content,
+            "id": "msg_1",
+            "type": "message",
+            "role": "assistant",
+            "content": content,
             "model": seen.body["model"],
             "stop_reason": {"length": "max_tokens", "refusal": "refusal"}.get(said.end, usual),
             "usage": {
@@ -171,7 +180,7 @@ class Anthropic(Mock):
 
 
 class Gemini(Mock):
-    name, key_header = "google_genai:gemini-3.8-flash", "x-goog-api-key"
+    name = "google_genai:gemini-3.8-flash"
     chat_path = r"/v1beta/models/[\w.-]+:(generateContent|streamGenerateContent)"
     bad_key = RefusedError(
         "API key not valid. Please pass a valid API key.", code="API_KEY_INVALID"
@@ -231,7 +240,7 @@ class Gemini(Mock):
 class Ollama(Mock):
     """It has no keys and no content filter, and cuts a long prompt without saying so."""
 
-    name, chat_path, key_header, reports_cache = "ollama:qwen3:8b", "/api/chat", None, False
+    name, chat_path, has_keys, reports_cache = "ollama:qwen3:8b", "/api/chat", False, False
 
     def pages(self, body):
         loaded = [{"name": "qwen3:8b", "model": "qwen3:8b", "context_length": 32768}]

@@ -24,6 +24,11 @@ from cuegraph.ai import ToolCall, ToolSpec
 from cuegraph.runtime.budget import Budget
 from support.shop import make_shop
 
+# Both come from Gemini's client.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Inheritance class AiohttpClientSession", "ignore:.*uses fixed sampling defaults"
+)
+
 FIELDS = {"city": {"type": "string"}, "day": {"anyOf": [{"type": "string"}, {"type": "null"}]}}
 WEATHER = ToolSpec("weather", "Forecast.", {"properties": FIELDS, "required": ["city"]})
 streamed_or_not = pytest.mark.parametrize("streams", [False, True], ids=["whole", "streamed"])
@@ -134,7 +139,7 @@ async def test_unfinished_replies_and_refusals_have_their_errors(provider, runne
         provider.model = too_long
         with pytest.raises(ContextOverflowError):
             await text_from(runner, streams)
-    if provider.key_header:
+    if provider.has_keys:
         with pytest.raises(ModelAuthenticationError):
             await text_from(runner.with_options(api_key="sk-wrong"), streams)
 
