@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from cuegraph.ai.completion import Completion
 from cuegraph.ai.messages import Json, assistant, user
 
-ONE_TOKEN = {"max_tokens": 1, "temperature": 0, "logprobs": True, "top_logprobs": 10}
+ONE_TOKEN: Json = {"max_tokens": 1, "temperature": 0, "logprobs": True, "top_logprobs": 10}
 
 # Without examples, a small model leans heavily towards "No".
 _EXAMPLES = [

@@ -123,7 +123,7 @@ def test_a_bare_name_stays_with_the_provider_and_a_key_never_leaves_it():
 
 
 async def test_a_base_url_alone_gives_the_servers_one_model_or_lists_them(monkeypatch):
-    with Vllm(hello) as one, OllamaCompatible(hello) as two, OpenAiServer() as silent:
+    with Vllm(hello) as one, OllamaCompatible(hello) as two, ChatCompletions(hello) as silent:
         monkeypatch.setenv("OPENAI_BASE_URL", one.url)
         monkeypatch.setenv("OPENAI_API_KEY", one.key)
         assert await ask(None) == "Hello there."

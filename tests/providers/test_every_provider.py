@@ -24,9 +24,11 @@ from cuegraph.ai import ToolCall, ToolSpec
 from cuegraph.runtime.budget import Budget
 from support.shop import make_shop
 
-# Both come from Gemini's client.
+# These come from Gemini's client.
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:Inheritance class AiohttpClientSession", "ignore:.*uses fixed sampling defaults"
+    "ignore:Inheritance class AiohttpClientSession",
+    "ignore:.*uses fixed sampling defaults",
+    "ignore:coroutine 'ClientResponse.json'",
 )
 
 FIELDS = {"city": {"type": "string"}, "day": {"anyOf": [{"type": "string"}, {"type": "null"}]}}

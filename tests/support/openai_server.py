@@ -8,6 +8,7 @@ A reply is a string, an object (sent as JSON), a `call(...)` or a list of them, 
 `Failure`, `HANG`, or a function (sync or async) of the `Received` request that returns one.
 `respond=` is such a function for every request after the script. Embeddings need no script:
 they are recorded in `embedding_requests`, and `embed=` replaces the default bag of words.
+It lists one model, "test".
 It runs on its own thread, so it serves sync tests and other processes too.
 """
 
@@ -141,6 +142,8 @@ class OpenAiServer:
         await runner.cleanup()
 
     async def _handle(self, request):
+        if request.path == "/v1/models":
+            return web.json_response({"object": "list", "data": [{"id": "test"}]})
         if not request.path.endswith(("/chat/completions", "/embeddings")):
             self.other_paths.append(request.path)
             found = self.props and request.path == "/props"
