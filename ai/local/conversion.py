@@ -1,4 +1,4 @@
-"""Turns a SmolLM2 checkpoint from the model hub into the GGUF file that llama.cpp loads."""
+"""Turns a checkpoint from the model hub into the GGUF file that llama.cpp loads."""
 
 import json
 import struct
@@ -10,28 +10,19 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-CHECKPOINT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+from cuegraph.ai.local.default import Checkpoint
 
 
-def convert(checkpoint: Path, target: Path) -> None:
-    """Write the folder's model to `target`, with 8-bit weights.
-
-    Four-bit weights would be half the size, but llama.cpp rearranges those at every start.
-    """
-    config = _read_json(checkpoint / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+def convert(checkpoint: Checkpoint, folder: Path, target: Path) -> None:
+    """Write the model that was downloaded into `folder` to `target`, with 4-bit weights."""
+    config = _read_json(folder / "config.json")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _add_architecture(writer, config)
-    _add_tokenizer(writer, checkpoint, config)
-
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, weights in _tensors(checkpoint / "model.safetensors"):
-        if name.endswith("q_proj.weight"):
-            weights = _interleave_rotary_halves(weights, config["num_attention_heads"])
-        elif name.endswith("k_proj.weight"):
-            weights = _interleave_rotary_halves(weights, config["num_key_value_heads"])
-        kind = gguf.GGMLQuantizationType["F32" if weights.ndim == 1 else "Q8_0"]
-        known_as = names.get_name(name, try_suffixes=(".weight",)) or name
-        writer.add_tensor(known_as, gguf.quants.quantize(weights, kind), raw_dtype=kind)
+    _add_tokenizer(writer, _read_json(folder / "tokenizer.json"), config)
+    writer.add_tokenizer_pre(checkpoint.pre_tokenizer)
+    writer.add_chat_template(checkpoint.chat_template)
+    for file in checkpoint.weights:
+        _add_weights(writer, folder / file, config)
 
     try:
         writer.write_header_to_file()
@@ -54,22 +45,37 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_vocab_size(config["vocab_size"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any]) -> None:
-    tokenizer = _read_json(checkpoint / "tokenizer.json")
-    vocabulary = tokenizer["model"]["vocab"]
-    tokens = sorted(vocabulary, key=vocabulary.get)
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+def _add_tokenizer(
+    writer: gguf.GGUFWriter, tokenizer: dict[str, Any], config: dict[str, Any]
+) -> None:
+    tokens = {at: (text, gguf.TokenType.NORMAL) for text, at in tokenizer["model"]["vocab"].items()}
+    for added in tokenizer["added_tokens"]:
+        kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+        tokens[added["id"]] = (added["content"], kind)
+    texts, kinds = zip(*(tokens[at] for at in range(config["vocab_size"])), strict=True)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_list(texts)
+    writer.add_token_types(kinds)
+    # A merge is stored as "a b" or as ["a", "b"], depending on the tokenizer's age.
+    merges = tokenizer["model"]["merges"]
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(checkpoint / "tokenizer_config.json")["chat_template"])
+
+
+def _add_weights(writer: gguf.GGUFWriter, file: Path, config: dict[str, Any]) -> None:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for name, weights in _tensors(file):
+        if name.endswith("q_proj.weight"):
+            weights = _interleave_rotary_halves(weights, config["num_attention_heads"])
+        elif name.endswith("k_proj.weight"):
+            weights = _interleave_rotary_halves(weights, config["num_key_value_heads"])
+        # The embeddings also score each output token, which suffers most from rounding.
+        bits = "F32" if weights.ndim == 1 else "Q8_0" if "embed_tokens" in name else "Q4_0"
+        kind = gguf.GGMLQuantizationType[bits]
+        known_as = names.get_name(name, try_suffixes=(".weight",)) or name
+        writer.add_tensor(known_as, gguf.quants.quantize(weights, kind), raw_dtype=kind)
 
 
 def _tensors(path: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cuegraph.ai.local.default import DEFAULT
 from cuegraph.runtime.errors import ConfigurationError, CuegraphError, needs_extra
 
-DEFAULT_REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-# The 1 is the version of the conversion: another conversion gets another file.
-DEFAULT_FILE = Path("models", "1", "SmolLM2-1.7B-Instruct.gguf")
+# The 2 is the version of the conversion and its template: a change to either gets a new file.
+DEFAULT_FILE = Path("models", "2", f"{DEFAULT.repository.partition('/')[2]}.gguf")
 
 
 class LocalModelError(CuegraphError):
@@ -49,7 +49,7 @@ def _default_model() -> Path:
     with needs_extra("local", "The local model"):
         from filelock import FileLock
 
-        from cuegraph.ai.local.conversion import CHECKPOINT_FILES, convert
+        from cuegraph.ai.local.conversion import convert
 
     # Only the lock's holder works here, so a killed run's leftovers are resumed or overwritten.
     work = target.with_suffix(".partial")
@@ -57,11 +57,11 @@ def _default_model() -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(target.with_suffix(".lock")):
             if not target.is_file():
-                _say(f"Downloading {DEFAULT_REPOSITORY} (3.4 GB, only this once)")
-                for file in CHECKPOINT_FILES:
-                    _download(DEFAULT_REPOSITORY, file, work)
+                _say(f"Downloading {DEFAULT.repository} ({DEFAULT.gigabytes} GB, only this once)")
+                for file in ("config.json", "tokenizer.json", *DEFAULT.weights):
+                    _download(DEFAULT.repository, file, work)
                 _say(f"Converting it to {target}")
-                convert(work, work / target.name)
+                convert(DEFAULT, work, work / target.name)
                 (work / target.name).replace(target)
                 shutil.rmtree(work)
     return target

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from cuegraph.ai.local.files import LocalModelError, model_file
 from cuegraph.runtime.errors import ConfigurationError, needs_extra
 
-CONTEXT_WINDOW = 8192
+CONTEXT_WINDOW = 16_384
 _SILENT = -1
 
 _starting = threading.Lock()
@@ -61,8 +61,13 @@ def _start(llama: Any, path: Path, threads: int) -> LocalModel:
     params.api_keys = [key]
     params.n_ctx = CONTEXT_WINDOW
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
-    # Routing and answering take turns, and each finds its own prompt's prefix in this cache.
-    params.cache_ram_mib = 1024
+    # Several prompts take turns, and each finds its own prefix in this cache. With no similarity
+    # set, the server saves every prompt there, and does not overwrite one with a similar one.
+    params.cache_ram_mib = 2048
+    params.slot_prompt_similarity = 0
+    # On a CPU, thinking would take minutes for each reply.
+    params.enable_reasoning = 0
+    params.default_template_kwargs = {"enable_thinking": "false"}
     # A batch cannot be interrupted, so a small one lets a cancel or an exit through in time.
     params.n_batch = params.n_ubatch = 64
     params.verbosity = _SILENT
@@ -78,12 +83,14 @@ def _start(llama: Any, path: Path, threads: int) -> LocalModel:
     # Only that loop answers this request.
     _get(server.listening_address, "/lora-adapters", key)
     properties = _get(server.listening_address, "/props", key)
+    template = properties["chat_template_caps"]
     return LocalModel(
         base_url=f"{server.listening_address}/v1",
         api_key=key,
         model=path.stem,
         context_window=properties["default_generation_settings"]["n_ctx"],
-        native_tools=properties["chat_template_caps"]["supports_tools"],
+        # llama.cpp learns to parse calls from how the template renders them.
+        native_tools=template["supports_tools"] and template["supports_tool_calls"],
     )
 
 
