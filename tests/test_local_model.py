@@ -1,26 +1,35 @@
-"""The embedded model's whole life, on the smallest model of its family."""
+"""The embedded model's whole life, on a much smaller model of the same layout."""
 
 import json
 import os
 import subprocess
 import sys
-from datetime import date
 
 import httpx
 import pytest
 
 from cuegraph import ConfigurationError, CuegraphError
-from cuegraph.ai import ToolSpec
 from cuegraph.ai.local import files, serve
-from cuegraph.understanding.language.passage import Passage
-from cuegraph.understanding.routing.prompted.grammar import grammar
 from support.requirements import unavailable
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FIRST_RUN = f"""
+import os
+from dataclasses import replace
 from cuegraph.ai.local import files, serve
-files.DEFAULT_REPOSITORY = {SMALLEST!r}
+files.DEFAULT = replace(
+    files.DEFAULT,
+    repository={SMALLEST!r},
+    weights=("model.safetensors",),
+    pre_tokenizer="smollm",
+    chat_template=os.environ.get("TEMPLATE", files.DEFAULT.chat_template),
+)
 print(serve("local").model)
+"""
+SHOWS_TOOLS_AND_THINKS = """
+{% for tool in tools or [] %}{{ tool | tojson }}{% endfor %}
+{% for message in messages %}{{ message.role }}: {{ message.content }}{% endfor %}
+{% if enable_thinking is not defined or enable_thinking %}Think first.{% endif %}
 """
 
 
@@ -64,15 +73,19 @@ def model(first_runs):
     return serve(f"local:{first_runs[1]}")
 
 
-def chat(model, text, **body):
+def post(model, path, text, **body):
     reply = httpx.post(
-        f"{model.base_url}/chat/completions",
+        model.base_url.removesuffix("/v1") + path,
         headers={"Authorization": f"Bearer {model.api_key}"},
         json={"messages": [{"role": "user", "content": text}], "temperature": 0, **body},
         timeout=120,
         trust_env=False,
     )
-    return reply.raise_for_status().json()["choices"][0]["message"]["content"]
+    return reply.raise_for_status().json()
+
+
+def chat(model, text, **body):
+    return post(model, "/v1/chat/completions", text, **body)["choices"][0]["message"]
 
 
 def test_racing_first_runs_download_once_and_leave_one_file(first_runs):
@@ -98,29 +111,53 @@ def test_a_failed_download_says_what_failed(tmp_path):
 
 
 def test_the_converted_model_knows_things(model):
-    assert "Paris" in chat(model, "What is the capital of France?", max_tokens=12)
+    reply = post(model, "/completion", "", prompt="The capital city of France is", n_predict=12)
+    assert "Paris" in reply["content"]
 
 
 def test_it_is_served_once_on_loopback_behind_a_key(model, first_runs, monkeypatch):
     monkeypatch.chdir(first_runs[1].parent)
     assert serve(f"local:{first_runs[1].name}") is model
     assert model.base_url.startswith("http://127.0.0.1:")
-    assert (model.context_window, model.native_tools) == (8192, False)
+    assert (model.context_window, model.native_tools) == (8192, True)
     assert model.api_key not in repr(model)
     refused = httpx.post(f"{model.base_url}/chat/completions", json={}, trust_env=False)
     assert refused.status_code == 401
 
 
-def test_llama_cpp_follows_the_grammar_of_an_awkward_tool(model):
-    fields = {
-        'a "b" \\c': {"enum": ["Győr", '北京 "x"']},
-        "on": {"anyOf": [{"type": "boolean"}, {"const": 3}]},
-    }
-    spec = ToolSpec("odd.name", "", {"properties": fields, "required": list(fields)})
-    rules = grammar([spec], Passage("hello", date(2030, 1, 1), None))
-    text = chat(model, "hello", grammar=rules, max_tokens=70)
-    call, _ = json.JSONDecoder().raw_decode(text.removeprefix("<tool_call>["))
-    assert (call["name"], list(call["arguments"])) == ("odd.name", list(fields))
+def test_a_reply_follows_its_schema(model):
+    schema = {"type": "object", "properties": {"city": {"const": "Győr"}}, "required": ["city"]}
+    form = {"type": "json_schema", "json_schema": {"name": "place", "schema": schema}}
+    reply = chat(model, "Name a city, as JSON.", response_format=form, max_tokens=40)
+    assert json.loads(reply["content"]) == {"city": "Győr"}
+
+
+def test_the_template_renders_a_call_as_the_model_writes_it(model):
+    written = '<tool_call>\n{"name": "weather", "arguments": {"city": "Oslo"}}\n</tool_call>'
+    function = {"name": "weather", "arguments": '{"city": "Oslo"}'}
+    earlier = [
+        {"role": "user", "content": "Is it cold?"},
+        {"role": "assistant", "tool_calls": [{"type": "function", "function": function}]},
+        {"role": "tool", "content": "Snow"},
+    ]
+    assert written in post(model, "/apply-template", "", messages=earlier)["prompt"]
+
+
+def test_another_model_does_not_think_and_has_no_tools_that_cannot_be_parsed(first_runs, tmp_path):
+    assert finish(start(tmp_path, TEMPLATE=SHOWS_TOOLS_AND_THINKS))[2] == 0
+    other = serve(f"local:{tmp_path / 'cuegraph' / files.DEFAULT_FILE}")
+    assert not other.native_tools
+    assert post(other, "/apply-template", "Hello")["prompt"].strip() == "user: Hello"
+
+
+def test_prompts_that_take_turns_are_each_read_once(model):
+    shared = "These words open both prompts. " * 20
+    prompts = [shared + "One goes on like this. " * 5, shared + "The other differs. " * 5]
+    read = [
+        post(model, "/v1/chat/completions", prompt, max_tokens=1)["timings"]["prompt_n"]
+        for prompt in prompts * 2
+    ]
+    assert read[2:] == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cuegraph.ai.calls import ToolSpec
-from cuegraph.evaluation.cases import Case
+from cuegraph.ai import ToolSpec
+from cuegraph.evaluation import Case
 from cuegraph.evaluation.judging import matches
 
 MAIN_GROUPS = ("call", "ask", "decline", "multiple")
