@@ -14,6 +14,7 @@ from cuegraph.ai.messages import Json, text_of, user
 from cuegraph.ai.toolbox import RunnerTool, checked
 from cuegraph.ai.validation import Validator
 from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.runtime.nesting import apart_from_the_calling_graph
 
 
 @dataclass(frozen=True)
@@ -70,24 +71,9 @@ class Subagent:
         return {"messages": [user(_as_message(data))]}
 
     async def _run(self, graph_input: Any) -> Any:
-        from langchain_core.runnables.config import (
-            ensure_config,
-            get_async_callback_manager_for_config,
-            var_child_runnable_config,
-        )
-
-        # Of the caller's config it gets only the host's callbacks: LangGraph's own would put its
-        # text in the user's stream, and the rest would share the caller's checkpoints.
-        callbacks = get_async_callback_manager_for_config(ensure_config()).copy()
-        for handler in list(callbacks.handlers):
-            if type(handler).__module__.startswith("langgraph."):
-                callbacks.remove_handler(handler)
-        config = {"callbacks": callbacks, "configurable": {"thread_id": f"subagent-{uuid4().hex}"}}
-        token = var_child_runnable_config.set(None)
-        try:
+        config = {"configurable": {"thread_id": f"subagent-{uuid4().hex}"}}
+        with apart_from_the_calling_graph():
             return await self.graph.ainvoke(graph_input, config)
-        finally:
-            var_child_runnable_config.reset(token)
 
 
 def _as_message(data: Any) -> str:

@@ -34,12 +34,14 @@ def current_budget() -> "Budget | None":
 class Budget:
     """Counts a turn's model calls, and stops new work once it is spent or cancelled.
 
-    A budget made inside another turn also charges that turn, and is cancelled with it.
+    A budget made inside another also charges that one, and is cancelled with it. A `shielded` one
+    reports such a cancel but lets its work go on, as a write that has begun must.
     """
 
-    def __init__(self, limits: Limits, usage: Usage | None = None) -> None:
+    def __init__(self, limits: Limits, *, shielded: bool = False) -> None:
         self.limits = limits
-        self.usage = usage or Usage()
+        self.usage = Usage()
+        self._shielded = shielded
         self._cancelled = False
         outer = current_budget()
         self._outer: tuple[Budget, ...] = outer._chain if outer else ()
@@ -61,12 +63,19 @@ class Budget:
     def cancelled(self) -> bool:
         return any(budget._cancelled for budget in self._chain)
 
+    @property
+    def tokens_left(self) -> int:
+        return min(budget.limits.tokens - budget.usage.tokens for budget in self._chain)
+
     def cancel(self) -> None:
         self._cancelled = True
 
     def raise_if_cancelled(self) -> None:
-        if self.cancelled:
-            raise TurnCancelledError("The turn was cancelled.")
+        for budget in self._chain:
+            if budget._cancelled:
+                raise TurnCancelledError("The turn was cancelled.")
+            if budget._shielded:
+                return
 
     def start_model_call(self) -> None:
         """Count a call that is about to be sent, or refuse it."""

@@ -32,6 +32,10 @@ class ThreadAccessError(CuegraphError):
     """The thread belongs to another user."""
 
 
+class ApprovalError(CuegraphError):
+    """An approval is unknown, was already decided, or is not this person's to decide."""
+
+
 class StorageError(CuegraphError):
     """A database cannot be opened, read or written."""
 

@@ -17,7 +17,9 @@ class Limits(BaseModel):
     model_calls: PositiveInt = 40
     tokens: PositiveInt = 400_000
     tool_seconds: PositiveFloat = 120.0
-    history_turns: NonNegativeInt = 6
+    rounds: PositiveInt = 12
+    confirmation_seconds: PositiveFloat = 3600.0
+    history_turns: NonNegativeInt = 40
     question_tries: PositiveInt = 3
     open_requests: PositiveInt = 5
 
