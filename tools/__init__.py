@@ -4,11 +4,12 @@ from cuegraph.tools.context import Context
 from cuegraph.tools.markers import Ask, Inferred, Needs
 from cuegraph.tools.plugin import Plugin
 from cuegraph.tools.results import Result, Subtask, SubtaskOutcome, ToolError
-from cuegraph.tools.tool import Tool
+from cuegraph.tools.tool import GuardedCall, Tool
 
 __all__ = [
     "Ask",
     "Context",
+    "GuardedCall",
     "Inferred",
     "Needs",
     "Plugin",

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 from cuegraph.ai import Ai
 from cuegraph.knowledge import Knowledge
 from cuegraph.runtime.bridge import wait
-from cuegraph.runtime.budget import Budget
+from cuegraph.runtime.text import well_formed
 from cuegraph.tools.prior import Prior
 from cuegraph.tools.results import SubtaskOutcome
 
@@ -15,8 +15,9 @@ T = TypeVar("T")
 
 
 class Outlet(Protocol):
-    """Where a tool's own words go."""
+    """A running tool's line to its turn."""
 
+    def is_cancelled(self) -> bool: ...
     def emit(self, text: str) -> None: ...
     def segment_break(self) -> None: ...
     def progress(self, status: str) -> None: ...
@@ -29,6 +30,8 @@ class Context:
     message: str  # the user's request, or the subtask's prompt
     earlier_messages: Sequence[str]  # what the user said before, oldest first
     user: str | None
+    thread: str | None  # None only on a bare graph that has no thread
+    state: dict[str, Any]  # JSON that lasts as long as the thread; the model never sees it
     services: Any
     domain: str
     system: str
@@ -37,17 +40,16 @@ class Context:
     prior: Prior
     subtasks: Sequence[SubtaskOutcome]
     idempotency_key: str  # the same for every attempt at this run
-    _budget: Budget = field(repr=False)
     _outlet: Outlet = field(repr=False)
 
     @property
     def cancelled(self) -> bool:
         """Whether the turn was cancelled or this run timed out. A long tool should then return."""
-        return self._budget.cancelled
+        return self._outlet.is_cancelled()
 
     def emit(self, text: str) -> None:
         """Stream the next piece of this tool's own answer."""
-        self._outlet.emit(str(text).encode(errors="replace").decode())
+        self._outlet.emit(well_formed(str(text)))
 
     def segment_break(self) -> None:
         """Start a new paragraph in the streamed answer."""
@@ -55,7 +57,7 @@ class Context:
 
     def progress(self, status: str) -> None:
         """Tell the user what the tool is doing. This is no part of the answer."""
-        self._outlet.progress(str(status))
+        self._outlet.progress(well_formed(str(status)))
 
     def wait(self, awaitable: Awaitable[T]) -> T:
         """In a sync tool, get the result of an async call."""

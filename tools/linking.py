@@ -1,12 +1,12 @@
 """Links a tool to its dependencies, whose fields become part of its own call."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cuegraph.ai.calls import ToolSpec
+from cuegraph.ai.calls import JsonSchema, ToolSpec
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.fields import Field, object_schema
 from cuegraph.tools.signature import Dependency, Signature, parameter_names
@@ -36,27 +36,55 @@ class LinkedTool:
     ) -> None:
         self.declared = declared
         self.name = declared.name
+        self.title = declared.title
         self.signature = signature
         self.request = signature.request
         self.priority = _priority(declared, needed)
         self.needs: frozenset[str] = frozenset(n for t in needed for n in (t.name, *t.needs))
         self.call_fields: dict[str, Field] = {}  # the dependencies' fields, then its own
         self.origins: dict[str, Origin] = {}
+        self.needed_by: list[Dependency] = []  # the parameters that take its result
         self.links = self._link(needed)
         for name, field in self.request.fields.items():
             self.call_fields[name], self.origins[name] = field, (self.name, name)
         self.decomposer_takes = parameter_names(declared.decomposer) if declared.decomposer else []
         self.helpers_take = self._helper_parameters()
+        self._narrower_specs: dict[tuple[str, ...], ToolSpec] = {}
         # Whether a call that the router did not choose still takes a model to fill in.
         self.needs_arguments = not all(field.is_query for field in self.call_fields.values())
 
     @cached_property
     def spec(self) -> ToolSpec:
-        """The tool as the router sees it."""
+        """The tool as the model sees it."""
+        return self._spec(self.call_fields)
+
+    def spec_without(self, remembered: Collection[str]) -> ToolSpec:
+        """Its spec, less the fields that the thread's `remembered` tools no longer need."""
+        fields = self.open_fields(remembered)
+        if len(fields) == len(self.call_fields):
+            return self.spec
+        if (names := tuple(fields)) not in self._narrower_specs:
+            self._narrower_specs[names] = self._spec(fields)
+        return self._narrower_specs[names]
+
+    def open_fields(self, remembered: Collection[str]) -> dict[str, Field]:
+        """The fields of its call that still reach a tool."""
+        if self.name in remembered:
+            return {}
+        if self.needs.isdisjoint(remembered):
+            return self.call_fields
+        kept = {link.names[n] for link in self.links for n in link.tool.open_fields(remembered)}
+        return {n: f for n, f in self.call_fields.items() if n in kept or n in self.request.fields}
+
+    def masked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """A call's arguments as they may be shown: with stars for each secret."""
+        fields = self.call_fields
+        return {n: _masked(v, fields[n].schema) if n in fields else v for n, v in arguments.items()}
+
+    def _spec(self, fields: Mapping[str, Field]) -> ToolSpec:
         declared = self.declared
         description = " ".join(filter(None, [declared.description, *self.instructions]))
-        schema = object_schema(self.call_fields)
-        return ToolSpec(self.name, description, schema, tuple(declared.examples))
+        return ToolSpec(self.name, description, object_schema(fields), tuple(declared.examples))
 
     @cached_property
     def instructions(self) -> list[str]:
@@ -87,6 +115,7 @@ class LinkedTool:
                     named[origin] = unique = self._unique(name, dependency.parameter, taken)
                     self.call_fields[unique], self.origins[unique] = field, origin
                 names[name] = named[origin]
+            tool.needed_by.append(dependency)
             links.append(Link(dependency, tool, names))
         return links
 
@@ -97,10 +126,12 @@ class LinkedTool:
         return unique
 
     def _helper_parameters(self) -> set[str]:
-        """The names that its decomposer and its options functions take."""
+        """The names that its decomposer, options, `confirm` and `approver` functions take."""
         names: set[str] = set()
         asks = [field.ask for field in self.request.fields.values() if field.ask]
-        for helper in (self.declared.decomposer, *(ask.options for ask in asks)):
+        declared = self.declared
+        helpers = (declared.decomposer, declared.confirm, declared.approver)
+        for helper in (*helpers, *(ask.options for ask in asks)):
             if not callable(helper) or isinstance(helper, type):
                 continue
             names.update(parameter_names(helper))
@@ -126,6 +157,19 @@ class LinkedTool:
                     f"The options of {name!r} in tool {self.name!r} take {min(later)!r}, which is "
                     f"asked for later. Declare {min(later)!r} before {name!r}."
                 )
+
+
+def _masked(value: Any, schema: JsonSchema) -> Any:
+    for member in schema.get("anyOf", [schema]):
+        if value is not None and (member.get("writeOnly") or member.get("format") == "password"):
+            return "**********"  # as Pydantic writes a secret
+        if isinstance(value, dict):
+            known, other = member.get("properties", {}), member.get("additionalProperties")
+            other = other if isinstance(other, dict) else {}
+            value = {key: _masked(item, known.get(key, other)) for key, item in value.items()}
+        elif isinstance(value, list) and isinstance(member.get("items"), dict):
+            value = [_masked(item, member["items"]) for item in value]
+    return value
 
 
 def _priority(tool: Tool[..., Any], needed: Sequence[LinkedTool]) -> int:

@@ -24,7 +24,7 @@ ENTRY_POINT_GROUP = "cuegraph.plugins"
 class Plugin:
     """A named set of tools. An assistant takes the plugins of its `domain` and `system`.
 
-    `instructions` go to the model that words the final answer.
+    `instructions` go to the model at every step: its persona, and the policy that it follows.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class Plugin:
         self.system = system
         self.instructions = instructions
         self.tools: list[Tool[..., Any]] = []
+        self.guards: list[Callable[..., Any]] = []
         self.hooks: list[Hook] = []
         self.vocabulary: Vocabulary | None = None
 
@@ -64,14 +65,30 @@ class Plugin:
         schema: JsonSchema | None = None,
         **options: Unpack[ToolOptions],
     ) -> Tool[..., Any]:
-        """Register a LangChain tool, a function, or a JSON Schema and a handler of one dict."""
+        """Register a LangChain tool, a function, or a JSON Schema and a handler of one dict.
+
+        A LangChain or MCP tool is a write, unless it has `readOnlyHint` or you pass `writes=False`.
+        """
         if isinstance(handler, BaseTool):
             from cuegraph.tools.langchain import adapt
 
-            options = {"name": handler.name, "description": handler.description, **options}
+            options = {
+                "name": handler.name,
+                "description": handler.description,
+                "writes": (handler.metadata or {}).get("readOnlyHint") is not True,
+                **options,
+            }
             handler, own_schema = adapt(handler)
             schema = schema or own_schema
         return self._register(handler, schema, options, _caller_names())
+
+    def guard(self, function: F, /) -> F:
+        """Register `(call, ctx)`, which refuses a call by raising `ToolError`.
+
+        It runs before every tool of the assistant, and before that tool's questions.
+        """
+        self.guards.append(function)
+        return function
 
     def extract(self, *, entities: Iterable[Any] = (), relations: Iterable[Any] = ()) -> None:
         """Declare the entity and relation types that the model may extract from documents."""
@@ -115,6 +132,7 @@ class Plugin:
             )
         settings: dict[str, Any] = {
             "name": name,
+            "title": name.replace("_", " "),
             "key": name,
             "description": inspect.getdoc(underlying(function)) or "",
             **options,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict, TypeVar, overload
 
 from cuegraph.runtime.errors import ConfigurationError
-from cuegraph.tools.revival import revive
+from cuegraph.tools.serialization import as_type
 
 T = TypeVar("T")
 Key = Callable[..., Any] | str
@@ -55,7 +55,7 @@ class Prior:
     def _read(self, results: Sequence[Earlier], kind: Any) -> list[Any]:
         self.read.update(result["run"] for result in results)
         return [
-            revive(result["value"], kind, self._originals.get(result["run"]))
+            as_type(result["value"], kind, self._originals.get(result["run"]))
             for result in results
             if result["value"] is not None
         ]

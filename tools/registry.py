@@ -5,6 +5,7 @@ from typing import Any
 
 from cuegraph.ai import Ai
 from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.tools.documents import is_built_in
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.signature import read_signature
 from cuegraph.tools.tool import Tool, name_of
@@ -19,7 +20,9 @@ class Registry:
         *,
         ai: Ai,
         exclude: Iterable[Callable[..., Any] | str] = (),
+        guards: Iterable[Callable[..., Any]] = (),
     ) -> None:
+        self.guards = list(guards)
         self._declared: dict[str, Tool[..., Any]] = {}
         for tool in tools:
             self._declare(tool, ai)
@@ -35,10 +38,18 @@ class Registry:
 
         linked = self.tools.values()
         self.always = {tool.name: tool for tool in linked if tool.declared.always}
-        self.fallbacks = {tool.name: tool for tool in linked if tool.declared.fallback}
-        hidden.update(self.fallbacks, (n for n, t in self.always.items() if not t.needs_arguments))
+        self.fallbacks = {t.name: t for t in linked if t.declared.fallback and t.name not in hidden}
+        hidden.update(
+            name for name, tool in self.fallbacks.items() if not is_built_in(tool.declared)
+        )
+        hidden.update(name for name, tool in self.always.items() if not tool.needs_arguments)
         self.offered = {tool.name: tool for tool in linked if tool.name not in hidden}
         self.priorities = sorted({tool.priority for tool in linked})
+        self.has_writes = any(tool.declared.writes for tool in linked)
+
+    def title(self, name: str) -> str:
+        """A tool's name for users, even if a deploy has removed the tool."""
+        return self.tools[name].title if name in self.tools else name.replace("_", " ")
 
     def _declare(self, tool: Tool[..., Any], ai: Ai) -> None:
         if twin := self._declared.get(tool.name):
@@ -48,6 +59,12 @@ class Registry:
             )
         if tool.always and tool.fallback:
             raise ConfigurationError(f"Tool {tool.name!r} is both always and fallback. Choose one.")
+        if not tool.writes and (tool.approver or callable(tool.confirm)):
+            raise ConfigurationError(
+                f"Tool {tool.name!r} has confirm= or approver=, but only reads. Add writes=True."
+            )
+        if tool.writes and tool.remember:
+            raise ConfigurationError(f"Tool {tool.name!r} writes, so it cannot have remember=True.")
         for option, wanted, known in (
             ("roles", tool.roles, ai.roles),
             ("tool_groups", tool.tool_groups, ai.tool_groups),

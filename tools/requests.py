@@ -1,7 +1,6 @@
 """A tool's request: its fields, and how values for them are validated."""
 
 import inspect
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from pydantic import BaseModel, Field as PydanticField, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import ErrorDetails, core_schema
 from typing_extensions import TypedDict  # Pydantic refuses typing's before Python 3.12
 
 from cuegraph.ai import Ai
@@ -16,11 +17,29 @@ from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.validation import Validator
 from cuegraph.tools.fields import Field, fields_of
 from cuegraph.tools.markers import Ask, markers_of
+from cuegraph.tools.results import label_of
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator as SchemaValidator
 
-_SUBJECT = re.compile(r"^(?:Input|String|List|Set|Tuple|Value|Date|Decimal input)(?= should )")
+# The rules that a language file has words for, by Pydantic's names and by JSON Schema's.
+_RULES = {
+    **dict.fromkeys(("gt", "exclusiveMinimum"), "more_than"),
+    **dict.fromkeys(("ge", "minimum"), "at_least"),
+    **dict.fromkeys(("lt", "exclusiveMaximum"), "less_than"),
+    **dict.fromkeys(("le", "maximum"), "at_most"),
+    **dict.fromkeys(("min_length", "minLength", "minItems"), "too_short"),
+    **dict.fromkeys(("max_length", "maxLength", "maxItems"), "too_long"),
+    **dict.fromkeys(("expected", "enum"), "not_allowed"),
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a value was refused: a phrase's name and its `detail`, or a validator's own words."""
+
+    phrase: str | None
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,7 +47,7 @@ class Validated:
     """The function's arguments, once no field is missing or wrong. None keys a joint problem."""
 
     arguments: dict[str, Any] | None
-    problems: dict[str | None, str] = field(default_factory=dict)
+    problems: dict[str | None, Problem] = field(default_factory=dict)
 
 
 class Request(Protocol):
@@ -62,7 +81,7 @@ class TypedRequest:
         self._validator = Validator(self._adapter)
 
     def _schema(self) -> JsonSchema:
-        schema = self._adapter.json_schema(by_alias=False)
+        schema = self._adapter.json_schema(by_alias=False, schema_generator=_WithEnumLabels)
         definitions = schema.get("$defs", {})
         for definition in definitions.values():  # a class's docstring is for developers
             definition.pop("description", None)
@@ -80,16 +99,15 @@ class TypedRequest:
             return Validated(None, self._problems(error))
         return Validated({self.parameter: request} if self.parameter else request)
 
-    def _problems(self, error: ValidationError) -> dict[str | None, str]:
-        problems: dict[str | None, str] = {}
-        for detail in error.errors(include_url=False):
+    def _problems(self, error: ValidationError) -> dict[str | None, Problem]:
+        problems: dict[str | None, Problem] = {}
+        for detail in error.errors():
             place = detail["loc"]
             name = str(place[0]) if place and place[0] in self.fields else None
-            reason = _for_the_user(detail["msg"])
             if detail["type"] != "missing":
-                problems.setdefault(name, reason.rstrip("."))
+                problems.setdefault(name, _problem(detail))
             elif len(place) > 1:
-                problems.setdefault(name, f"{place[-1]}: {reason}")
+                problems.setdefault(name, Problem("part_missing", str(place[-1]).replace("_", " ")))
         return problems
 
 
@@ -111,18 +129,33 @@ class SchemaRequest:
 
     async def validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
         complete = all(name in values for name, field in self.fields.items() if field.required)
-        problems: dict[str | None, str] = {}
+        problems: dict[str | None, Problem] = {}
         for error in self._validator.iter_errors(dict(values)):
             if error.path or complete:
-                problems.setdefault(str(error.path[0]) if error.path else None, error.message)
+                rule, limit = _RULES.get(str(error.validator)), error.validator_value
+                name = str(error.path[0]) if error.path else None
+                problems.setdefault(name, Problem(rule or "wrong_form", str(limit)))
         valid = complete and not problems
         return Validated({str(self.parameter): dict(values)} if valid else None, problems)
 
 
-def _for_the_user(message: str) -> str:
-    """Pydantic writes for programmers: "List should have at least 2 items after validation"."""
-    message = _SUBJECT.sub("it", message).replace(" after validation, not ", ", not ")
-    return message.removeprefix("Value error, ").removeprefix("Assertion failed, ")
+def _problem(detail: ErrorDetails) -> Problem:
+    """Pydantic's own messages are English, and written for programmers."""
+    context = detail.get("ctx", {})
+    if isinstance(context.get("error"), ValueError | AssertionError):
+        return Problem(None, str(context["error"]).rstrip("."))
+    if "url" not in detail:  # a PydanticCustomError
+        return Problem(None, detail["msg"].rstrip("."))
+    rule = next((name for name in context if name in _RULES), None)
+    return Problem(_RULES[rule], str(context[rule])) if rule else Problem("wrong_form")
+
+
+class _WithEnumLabels(GenerateJsonSchema):
+    """Names an enum's members, since values such as 1, 2 and 3 mean nothing by themselves."""
+
+    def enum_schema(self, schema: core_schema.EnumSchema) -> JsonSchema:
+        made, labels = super().enum_schema(schema), list(map(label_of, schema["members"]))
+        return made if labels == made.get("enum") else {**made, "x-labels": labels}
 
 
 def _is_model(annotation: Any) -> bool:

@@ -13,7 +13,7 @@ from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.context import Context
 from cuegraph.tools.markers import Ask, Needs, markers_of
 from cuegraph.tools.requests import Request, SchemaRequest, TypedRequest
-from cuegraph.tools.revival import adapter_for
+from cuegraph.tools.serialization import adapter_for
 from cuegraph.tools.tool import Tool, name_of, underlying
 
 
@@ -34,7 +34,7 @@ class Signature:
     context: str | None  # the parameter that takes the Context
     dependencies: list[Dependency]
     request: Request
-    names: frozenset[str]  # all that a decomposer or an options function may take
+    names: frozenset[str]  # all that a helper function, such as a decomposer, may take
     positional: list[str]  # those that cannot be passed by name
 
 
@@ -90,7 +90,9 @@ def _parameters(tool: Tool[..., Any]) -> list[inspect.Parameter]:
 
 def _annotation(tool: Tool[..., Any], parameter: inspect.Parameter) -> Any:
     if parameter.annotation is parameter.empty:
-        return Context if parameter.name == "ctx" else str
+        if parameter.name == "ctx":
+            return Context
+        return type(parameter.default) if type(parameter.default) in (bool, int, float) else str
     function = inspect.unwrap(underlying(tool.function))
     module = sys.modules.get(getattr(function, "__module__", ""))
     names: Mapping[str, Any] = getattr(function, "__globals__", vars(module) if module else {})

@@ -16,13 +16,17 @@ class ToolOptions(TypedDict, total=False):
     """What `plugin.tool` and `plugin.add` take. `Tool` says what each one means."""
 
     name: str
+    title: str
     description: str
     instruction: str
     examples: Sequence[str]
     priority: int
     key: str
     writes: bool
-    confirm: bool
+    confirm: bool | Callable[..., Any]
+    approver: str | Callable[..., Any]
+    visible: Callable[..., Any]
+    remember: bool
     idempotent: bool
     always: bool
     fallback: bool
@@ -41,13 +45,17 @@ class Tool(Generic[P, R]):
     domain: str
     system: str
     name: str
+    title: str  # its name for users
     description: str  # when to run it
     key: str  # its results' name in `ctx.prior`
     instruction: str = ""  # how to fill in its fields
     examples: Sequence[str] = ()  # messages that should run it
     priority: int | None = None
     writes: bool = False
-    confirm: bool = True
+    confirm: bool | Callable[..., Any] = True  # a function words the confirmation
+    approver: str | Callable[..., Any] | None = None  # the role that must approve it, if any
+    visible: Callable[..., Any] | None = None  # takes `ctx`; a hidden tool is not offered or run
+    remember: bool = False  # it runs once in a thread
     idempotent: bool = False
     always: bool = False
     fallback: bool = False
@@ -75,6 +83,19 @@ class Tool(Generic[P, R]):
         """Register `(subtask, ctx) -> bool`, which says whether a conditional subtask runs."""
         self.decider = function
         return function
+
+
+@dataclass(frozen=True)
+class GuardedCall:
+    """What a guard judges. `arguments` are JSON, and lack the fields still to be asked for."""
+
+    tool: str
+    arguments: Mapping[str, Any]
+    writes: bool
+
+    @property
+    def name(self) -> str:
+        return self.tool
 
 
 def name_of(tool: Callable[..., Any] | str) -> str:
