@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -18,8 +18,22 @@ from pydantic_core import to_json, to_jsonable_python
 from cuegraph.ai.calls import ToolCall
 from cuegraph.runtime.bridge import wait
 from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.understanding.looks import AGREEMENT_QUESTION, Claim, Judgement, claims_in
+from cuegraph.understanding.prompt import RULES
+from cuegraph.understanding.step import AGREE, DECLINE, DROP, STEERING
 
-__all__ = ["ScriptExhaustedError", "ScriptedModel", "ScriptedRequest", "call"]
+__all__ = [
+    "ScriptExhaustedError",
+    "ScriptedModel",
+    "ScriptedRequest",
+    "agree",
+    "answer_to_a_look",
+    "call",
+    "decline",
+    "drop",
+    "said",
+    "unsaid",
+]
 
 
 class ScriptExhaustedError(AssertionError):
@@ -40,10 +54,80 @@ class ScriptedRequest:
         return "\n\n".join(message.text for message in self.messages)
 
 
+@dataclass(frozen=True)
+class _Marked:
+    value: Any
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
+class _ScriptedCall(ToolCall):
+    judgements: dict[str, Judgement] = field(default_factory=dict, compare=False)
+
+
 def call(tool: Any, /, **arguments: Any) -> ToolCall:
     """A scripted call of a tool, which is given by name or as itself."""
     name = tool if isinstance(tool, str) else getattr(tool, "name", None) or tool.__name__
-    return ToolCall(name, to_jsonable_python(arguments))
+    values: dict[str, Any] = {}
+    judgements: dict[str, Judgement] = {}
+    for field_name, argument in arguments.items():
+        marks: list[Judgement] = []
+        values[field_name] = _unmarked(argument, marks)
+        judgements |= {field_name: marks[0]} if marks else {}
+    return _ScriptedCall(name, values, judgements=judgements)
+
+
+def said(value: Any) -> Any:
+    """A value that the second look finds the user meant, though they used other words."""
+    return _Marked(value, "meant")
+
+
+def unsaid(value: Any) -> Any:
+    """A value for which the second look finds that the user said nothing on its field."""
+    return _Marked(value, "unsaid")
+
+
+def agree() -> ToolCall:
+    """The user's reply confirms the write."""
+    return call(AGREE.name)
+
+
+def drop() -> ToolCall:
+    """The user's reply gives up the open request."""
+    return call(DROP.name)
+
+
+def decline() -> ToolCall:
+    """The request is off topic, or the results do not answer it."""
+    return call(DECLINE.name)
+
+
+def _unmarked(value: Any, marks: list[Judgement]) -> Any:
+    """The value as JSON. A mark may stand anywhere inside it, and counts for all of it."""
+    if isinstance(value, _Marked):
+        marks.append(value.judgement)
+        return _unmarked(value.value, marks)
+    if isinstance(value, dict):
+        return to_jsonable_python({key: _unmarked(item, marks) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return [_unmarked(item, marks) for item in value]
+    return to_jsonable_python(value)
+
+
+def answer_to_a_look(prompt: str, calls: Sequence[ToolCall]) -> str | None:
+    """What a model that made these `calls` says to a look at values. None for any other prompt."""
+    claims = claims_in(prompt)
+    return None if claims is None else " ".join(_judged(claim, calls) for claim in claims)
+
+
+def _judged(claim: Claim, calls: Sequence[ToolCall]) -> Judgement:
+    if claim.field is None:  # an unconfirmed write as a whole
+        return "meant"
+    name = claim.field
+    having = [it for it in calls if name in it.arguments]
+    having.sort(key=lambda it: (it.arguments[name] == claim.value, it.name == claim.tool))
+    judgements = having[-1].judgements if having and isinstance(having[-1], _ScriptedCall) else {}
+    return judgements.get(name, "wrong")
 
 
 class ScriptedModel(BaseChatModel):
@@ -51,10 +135,14 @@ class ScriptedModel(BaseChatModel):
 
     A reply is a string, an object (sent as JSON), a `call(...)` or a list of them, an `AIMessage`,
     an exception to raise, or a function that takes the `ScriptedRequest` and returns any of these.
+
+    It answers an assistant's second looks itself, and uses up no reply for them.
     """
 
     _replies: tuple[Any, ...] = PrivateAttr()
     _requests: list[ScriptedRequest] = PrivateAttr(default_factory=list)
+    _looks: list[ScriptedRequest] = PrivateAttr(default_factory=list)
+    _calls: list[ToolCall] = PrivateAttr(default_factory=list)
     _places: "count[int]" = PrivateAttr(default_factory=count)
 
     def __init__(self, *replies: Any, context_window: int | None = None) -> None:
@@ -71,6 +159,11 @@ class ScriptedModel(BaseChatModel):
     @property
     def requests(self) -> list[ScriptedRequest]:
         return self._requests
+
+    @property
+    def looks(self) -> list[ScriptedRequest]:
+        """The second looks, which are not among its `requests`."""
+        return self._looks
 
     @property
     def _llm_type(self) -> str:
@@ -102,7 +195,12 @@ class ScriptedModel(BaseChatModel):
         )
 
     async def _reply(self, messages: list[BaseMessage], options: dict[str, Any]) -> AIMessage:
-        request = ScriptedRequest(list(messages), options.pop("tools", []), options)
+        steering = {spec.name for spec in STEERING}
+        offered = [name for name in options.pop("tools", []) if name not in steering]
+        request = ScriptedRequest(list(messages), offered, options)
+        if (word := self._answer_to_a_look(messages)) is not None:
+            self._looks.append(request)
+            return AIMessage(word)
         self._requests.append(request)
         place = next(self._places)
         if place >= len(self._replies):
@@ -116,7 +214,23 @@ class ScriptedModel(BaseChatModel):
             reply = await reply if inspect.isawaitable(reply) else reply
         if isinstance(reply, BaseException):
             raise reply
-        return _as_message(reply, place)
+        self._calls += filter(_is_call, _listed(reply))
+        is_a_step = messages[0].text.startswith(RULES)
+        return AIMessage("") if is_a_step and reply == [] else _as_message(reply, place)
+
+    def _answer_to_a_look(self, messages: list[BaseMessage]) -> str | None:
+        if messages[0].text != AGREEMENT_QUESTION:
+            return answer_to_a_look(messages[-1].text, self._calls)
+        upcoming = self._replies[len(self._requests) :][:1]
+        if not upcoming or _listed(upcoming[0]) != [agree()]:
+            return "adds"  # which leaves the judgement to the next reply
+        self._requests.append(ScriptedRequest(list(messages), [], {}))
+        next(self._places)
+        return "agrees"
+
+
+def _listed(reply: Any) -> list[Any]:
+    return list(reply) if isinstance(reply, list | tuple) else [reply]
 
 
 def _is_call(reply: Any) -> bool:
@@ -134,7 +248,7 @@ def _as_message(reply: Any, place: int) -> AIMessage:
         return reply.model_copy()
     if isinstance(reply, str):
         return AIMessage(reply)
-    calls = reply if isinstance(reply, list | tuple) else [reply]
+    calls = _listed(reply)
     if not calls or not all(map(_is_call, calls)):
         return AIMessage(to_json(reply).decode())
     return AIMessage(

@@ -1,1 +1,1 @@
-"""From what the user wrote to tool calls and values that the user really gave."""
+"""What the model is asked, how its values are checked, and what the assistant says itself."""

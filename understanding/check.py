@@ -1,206 +1,149 @@
-"""The check on arguments: a value that nothing supports never reaches a tool."""
+"""The check on the model's values. Each is used as it is, or else asked about."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from decimal import Decimal
-from functools import lru_cache
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
-from cuegraph.understanding.fields import Field
-from cuegraph.understanding.language.text import Words
-from cuegraph.understanding.support import moments
-from cuegraph.understanding.support.amounts import support_amount
-from cuegraph.understanding.support.choices import (
-    as_choice,
-    is_a_switch,
-    says_more,
-    support_choice,
-)
-from cuegraph.understanding.support.codes import is_explained
-from cuegraph.understanding.support.doubt import is_in_doubt
-from cuegraph.understanding.support.evidence import Evidence, Support
-from cuegraph.understanding.support.names import support_text
-from cuegraph.understanding.support.sharing import borrowed
-from cuegraph.understanding.support.withdrawal import is_withdrawn
+from cuegraph.runtime.bridge import in_thread
+from cuegraph.tools.fields import Field
+from cuegraph.understanding.evidence import Conventions, Doubt, Evidence
+from cuegraph.understanding.looks import Claim, Judgement
+from cuegraph.understanding.prompt import Situation
 
-__all__ = ["Checked", "Evidence", "check_arguments"]
-
-_purpose = lru_cache(maxsize=1024)(Words)
-_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+Look = Callable[[Situation, Sequence[Claim]], Awaitable[list[Judgement]]]
 
 
 @dataclass(frozen=True)
+class Proposed:
+    """New values for one call."""
+
+    tool: str
+    fields: Mapping[str, Field]
+    values: Mapping[str, Any]
+    known: Mapping[str, Any] = field(default_factory=dict)  # the values that the call has already
+    offered: Mapping[str, list[Any]] = field(default_factory=dict)  # the options shown, by field
+    unconfirmed: bool = False  # it writes, and the user will not be asked first
+
+
+@dataclass
 class Checked:
-    """The supported arguments, and the optional fields to ask about rather than default."""
-
     values: dict[str, Any]
-    unclear: tuple[str, ...] = ()
+    unclear: list[str] = field(default_factory=list)  # the fields to ask about
+    unsure: bool = False  # the second look doubted the unconfirmed write as a whole
+
+    def refuse(self, name: str, *, ask: bool = True) -> None:
+        del self.values[name]
+        self.unclear += [name] if ask else []
 
 
-def check_arguments(
-    schema: JsonSchema, arguments: Mapping[str, Any], evidence: Evidence, *, purpose: str = ""
-) -> Checked:
-    """Keep the arguments that the evidence supports, in the schema's types.
+async def check_values(
+    calls: Sequence[Proposed], situation: Situation, conventions: Conventions, look: Look
+) -> list[Checked]:
+    """Uses what the conversation holds, and takes one second look at all the rest."""
+    checked = [Checked(_in_form(call)) for call in calls]
+    if not any(it.values or call.unconfirmed for call, it in zip(calls, checked, strict=True)):
+        return checked
+    doubted = await in_thread(_doubted_fields, calls, checked, situation, conventions)
 
-    `purpose` is the tool's name and description. Its words explain why the tool was picked, so
-    they say nothing about a choice: "refund" does not bear on the refund's method.
-    """
-    check = _Check(evidence, _purpose(purpose.replace("_", " ")), arguments)
-    return check.fields_of(Field("", schema, schema), arguments)
+    claims: list[tuple[Claim, Proposed, Checked]] = []
+    for call, result, names in zip(calls, checked, doubted, strict=True):
+        claims += [(Claim(call.tool, name, result.values[name]), call, result) for name in names]
+        if call.unconfirmed:
+            claims.append((Claim(call.tool, None, {**call.known, **result.values}), call, result))
+    if not claims:
+        return checked
+    if any(call.unconfirmed for call in calls):
+        situation = _without_documents(situation)
+    judgements = await look(situation, [claim for claim, _, _ in claims])
+    for (claim, call, result), judgement in zip(claims, judgements, strict=True):
+        if judgement == "meant":
+            continue
+        if claim.field is None:
+            result.unsure = True
+        else:  # with nothing said of it, a field is as if the model had left it out
+            result.refuse(claim.field, ask=judgement == "wrong" or claim.field in call.offered)
+    return checked
 
 
-@dataclass(frozen=True)
-class _Check:
-    evidence: Evidence
-    purpose: Words
-    arguments: Mapping[str, Any]
-
-    def fields_of(self, parent: Field, arguments: Mapping[str, Any]) -> Checked:
-        properties = parent.get("properties") or {}
-        required = set(parent.get("required") or ())
-        fields = {name: Field(name, schema, parent.root) for name, schema in properties.items()}
-        given = {name: arguments[name] for name in fields if arguments.get(name) is not None}
-        found = {name: self.support(given[name], fields[name], name in required) for name in given}
-        supported = {name: support for name, support in found.items() if support}
-        lost = borrowed(supported, fields, required) if len(supported) > 1 else set()
-        kept = {name: support for name, support in supported.items() if name not in lost}
-        values = {name: support.value for name, support in kept.items()}
-        unclear = []
-        for name, field in fields.items():
-            if name in required or (name in kept and not kept[name].by_default):
+def _doubted_fields(
+    calls: Sequence[Proposed],
+    checked: Sequence[Checked],
+    situation: Situation,
+    conventions: Conventions,
+) -> list[list[str]]:
+    """For each call, the fields for the second look. Those that none can save are refused here."""
+    everything = _evidence(situation, conventions)
+    trusted = _evidence(_without_documents(situation), conventions)
+    doubted: list[list[str]] = []
+    for call, result in zip(calls, checked, strict=True):
+        doubted.append([])
+        for name, value in list(result.values.items()):
+            schema = {"title": name} | call.fields[name].schema  # the name may hold a unit
+            is_default = name not in call.known and schema.get("default", ...) == value
+            if is_default or value in call.offered.get(name, ()):
                 continue
-            if name in lost:
-                doubted = supported[name].value not in values.values()
-            else:
-                doubted = is_in_doubt(field, given.get(name), kept, self.evidence, self.purpose)
-            if doubted:
-                unclear.append(name)
-                values.pop(name, None)
-        return Checked(values, tuple(unclear))
-
-    def support(self, value: Any, field: Field, required: bool) -> Support | None:
-        if value is None:
-            return None
-        if field.get("x-inferred"):
-            return Support(value)
-        if isinstance(value, Mapping):
-            return self.support_object(value, field)
-        if isinstance(value, list | tuple) or field.types == {"array"}:
-            return self.support_array(value, field, required)
-        found = self.support_single(value, field, required)
-        return None if found and is_withdrawn(found, field, self.evidence, self.purpose) else found
-
-    def support_single(self, value: Any, field: Field, required: bool) -> Support | None:
-        if field.types == {"object"} or (isinstance(value, float) and not math.isfinite(value)):
-            return None
-        if field.choices and (choices := as_choice(value, field.choices)):
-            return self.support_choice(choices[0], field, required)
-        if field.types == {"boolean"} or isinstance(value, bool):
-            switch = _SWITCHES.get(str(value).casefold())
-            if switch is None or not ("boolean" in field.types or not field.types):
-                return None
-            return self.support_choice(switch, field, required)
-        if field.closed:
-            return None
-        return self.support_scalar(value, field) or _default(value, field)
-
-    def support_scalar(self, value: Any, field: Field) -> Support | None:
-        evidence = self.evidence
-        if field.format == "duration":
-            return moments.support_duration(value, evidence)
-        if field.format in moments.FORMATS:
-            written = evidence.read(moments.without_zone(str(value)))
-            return moments.support_moment(str(value), written, field, evidence)
-        as_text = "string" in field.types or not field.types
-        if field.numeric or (not field.types and not isinstance(value, str)):
-            amount = _amount(value, evidence, strictly=as_text)
-            if amount is not None:
-                found = self.support_number(amount, field)
-                keep = found and as_text and isinstance(value, str)  # A Decimal stays exact.
-                return Support(value, found.mentions) if found and keep else found
-        if not as_text:
-            return None
-        found = support_text(str(value), field, evidence)
-        explained = not found and is_explained(str(value), field, evidence.latest)
-        return Support(str(value)) if explained else found
-
-    def support_number(self, amount: Decimal, field: Field) -> Support | None:
-        found = support_amount(amount, field, self.evidence)
-        whole = amount == amount.to_integral_value()
-        if not found and whole and is_explained(str(int(amount)), field, self.evidence.latest):
-            return Support(int(amount))
-        return found
-
-    def support_choice(self, choice: Any, field: Field, required: bool) -> Support | None:
-        if not is_a_switch(choice) and str(choice).replace(".", "", 1).isdecimal():
-            found = self.support_number(Decimal(str(choice)), field)
-            return Support(choice, found.mentions) if found else _default(choice, field)
-
-        def leeway() -> bool:
-            trusted = self.evidence.capable_model or not required
-            return trusted and says_more(self.evidence, self.purpose, self.arguments)
-
-        found = support_choice(choice, field, self.evidence, self.purpose, leeway=leeway)
-        return found or _default(choice, field)
-
-    def support_array(self, value: Any, field: Field, required: bool) -> Support | None:
-        """One invented item spoils the list: without it, the list would say something else."""
-        items = value if isinstance(value, list | tuple) else [value]
-        if field.types and "array" not in field.types:
-            return self.support(items[0], field, required) if len(items) == 1 else None
-        if not items:
-            return Support([]) if self.evidence.latest.negated else _default([], field)
-        found = [
-            self.support(item, field.item(index), required)
-            for index, item in enumerate(items)
-            if item is not None
-        ]
-        values = [one.value for one in found if one]
-        mentions = [mention for one in found if one for mention in one.mentions]
-        return Support(values, mentions) if values and all(found) else _default(items, field)
-
-    def support_object(self, value: Mapping[str, Any], field: Field) -> Support | None:
-        if field.types and "object" not in field.types:
-            return None
-        shapes = [branch for branch in field.branches if "properties" in branch]
-        each = field.get("additionalProperties")
-        shapes = shapes or [{"properties": dict.fromkeys(value, each), "required": list(value)}]
-        # Of a union's models, the one that has most of these fields is meant.
-        shape = max(shapes, key=lambda shape: _fit(shape, value))
-        checked = self.fields_of(Field(field.name, shape, field.root), value)
-        dropped = {name for name in value if value[name] is not None} - checked.values.keys()
-        if (
-            checked.unclear
-            or not checked.values
-            or not dropped.isdisjoint(shape.get("required", ()))
-        ):
-            return _default(value, field)
-        return Support(checked.values)
+            own = Evidence([], [call.known.get(name), call.offered.get(name)], conventions)
+            doubts = _left(everything, own, value, schema)
+            from_a_document = call.unconfirmed and _left(trusted, own, value, schema) != doubts
+            if from_a_document or any(doubt.near_miss for doubt in doubts):
+                result.refuse(name)
+            elif doubts:
+                doubted[-1].append(name)
+    return doubted
 
 
-def _default(value: Any, field: Field) -> Support | None:
-    """The tool's own default needs no other support."""
-    return Support(value, by_default=True) if value == field.get("default") else None
+def _left(evidence: Evidence, own: Evidence, value: Any, schema: JsonSchema) -> list[Doubt]:
+    """The doubts that the field's earlier value and its options do not settle."""
+    doubts = evidence.doubts(value, schema)
+    unsettled = {doubt.path for doubt in own.doubts(value, schema)} if doubts else set()
+    return [doubt for doubt in doubts if doubt.path in unsettled]
 
 
-def _fit(shape: JsonSchema, value: Mapping[str, Any]) -> int:
-    fields = shape["properties"]
-    tags = (
-        isinstance(one, dict) and one.get("const", ...) == value.get(name)
-        for name, one in fields.items()
-    )
-    return len(fields.keys() & value.keys()) + 100 * sum(tags)
+def _evidence(situation: Situation, conventions: Conventions) -> Evidence:
+    """The model's own earlier words are no part of it."""
+    history = situation.history
+    written = [situation.instructions, *(it["said"] for it in history), situation.message]
+    results = [*(found for it in history for found in it["results"]), *situation.results]
+    # An error often repeats the value that it refused.
+    return Evidence(written, [it["value"] for it in results if "failed" not in it], conventions)
 
 
-def _amount(value: Any, evidence: Evidence, *, strictly: bool) -> Decimal | None:
-    """The number that the model wrote, be it as 5, "5" or, unless `strictly`, "5 nights"."""
-    if not isinstance(value, str):
-        return Decimal(str(value))
-    numbers = evidence.read(value).numbers
-    if len(numbers) != 1 or not numbers[0].readings:
-        return None
-    if strictly and numbers[0].written != value.strip().removeprefix("-"):
-        return None
-    return numbers[0].readings[-1 if "." in value else 0]
+def _without_documents(situation: Situation) -> Situation:
+    history = [
+        exchange | {"results": [it for it in exchange["results"] if "retrieved" not in it]}
+        for exchange in situation.history
+    ]
+    results = [found for found in situation.results if "retrieved" not in found]
+    return replace(situation, history=history, results=results)
+
+
+def _in_form(call: Proposed) -> dict[str, Any]:
+    """The values that are new, each as its field's type writes it."""
+    values = {
+        name: _as_field_writes(value, call.fields[name].schema)
+        for name, value in call.values.items()
+        if name in call.fields and value is not None
+    }
+    return {n: v for n, v in values.items() if n in call.offered or call.known.get(n) != v}
+
+
+def _as_field_writes(value: Any, schema: JsonSchema) -> Any:
+    """Models write "5" for 5, a list as JSON text, and a choice by its name or in another case."""
+    members = [it for it in schema.get("anyOf", [schema]) if it.get("type") != "null"]
+    for member in members:
+        choices = member.get("enum", ())
+        if value in choices:
+            return value
+        for choice, label in zip(choices, member.get("x-labels", choices), strict=True):
+            if str(value).casefold() in (str(choice).casefold(), str(label).casefold()):
+                return choice
+    kinds = [member.get("type", "string") for member in members]
+    if isinstance(value, str) and not any("string" in kind for kind in kinds):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value, parse_constant=str)
+    if kinds == ["string"] and type(value) is int and "format" not in members[0]:
+        return str(value)
+    return value

@@ -43,19 +43,8 @@ def described(spec: ToolSpec) -> str:
     return f"{spec.description} Examples: {examples}" if examples else spec.description
 
 
-@per_spec
-def fields_of(spec: ToolSpec) -> dict[str, JsonSchema]:
-    """The tool's fields as plain schemas, the required ones first."""
-    fields = plain(spec.parameters, spec.parameters).get("properties", {})
-    return dict(sorted(fields.items(), key=lambda item: item[0] not in required_of(spec)))
-
-
-def required_of(spec: ToolSpec) -> list[str]:
-    return list(spec.parameters.get("required") or ())
-
-
 def plain(schema: Any, root: JsonSchema, depth: int = 0) -> JsonSchema:
-    """The schema with references inlined and `null` taken out of unions.
+    """The schema with references inlined, and a union with `null` as a list of types.
 
     `required` and `default` stay. A recursive type ends in a bare object.
     """
@@ -73,9 +62,9 @@ def plain(schema: Any, root: JsonSchema, depth: int = 0) -> JsonSchema:
     for part in schema.get("allOf", ()):
         own = plain(part, root, depth) | own
     union = [plain(each, root, depth) for each in schema.get("anyOf") or schema.get("oneOf") or ()]
-    union = [each for each in union if each.get("type") != "null"]
-    if isinstance(own.get("type"), list):
-        union += [{"type": kind} for kind in own.pop("type") if kind != "null"]
+    if len(union) == 2 and {"type": "null"} in union:  # Groq refuses a null that is not allowed
+        [member], union = [each for each in union if each != {"type": "null"}] or [{}], []
+        own = _or_null(member) | own
     if "const" in own:
         own["enum"] = [own.pop("const")]
     if "properties" in own:
@@ -91,6 +80,13 @@ def plain(schema: Any, root: JsonSchema, depth: int = 0) -> JsonSchema:
     return own | {"anyOf": union} if union else own
 
 
+def _or_null(schema: JsonSchema) -> JsonSchema:
+    if not isinstance(schema.get("type"), str):
+        return {"anyOf": [schema, {"type": "null"}]}
+    choices = {"enum": [*schema["enum"], None]} if "enum" in schema else {}
+    return schema | {"type": [schema["type"], "null"]} | choices
+
+
 def _optional_throughout(schema: JsonSchema) -> JsonSchema:
     """A plain schema that lets the model leave out what the user did not say.
 
@@ -101,6 +97,11 @@ def _optional_throughout(schema: JsonSchema) -> JsonSchema:
         for key, value in schema.items()
         if key not in ("required", "default") and not key.startswith("x-")
     }
+    if labels := schema.get("x-labels"):
+        named = ", ".join(
+            f"{v} = {label}" for v, label in zip(schema["enum"], labels, strict=False)
+        )
+        shown["description"] = f"{schema.get('description', '')} {named}".strip()
     if fields := schema.get("properties"):
         shown["properties"] = {name: _optional_throughout(each) for name, each in fields.items()}
         required = schema.get("required", ())

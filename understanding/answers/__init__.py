@@ -1,1 +1,0 @@
-"""The steps by which a reply to a question is read."""

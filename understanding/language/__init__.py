@@ -1,1 +1,0 @@
-"""Words, numbers, dates and times in English, Hungarian and Chinese text."""

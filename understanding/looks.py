@@ -1,0 +1,68 @@
+"""The second looks: whether the user meant a value, and whether they agreed to a write."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, cast
+
+from langchain_core.messages import HumanMessage, SystemMessage
+from pydantic_core import from_json, to_json
+
+from cuegraph.ai import PromptRunner, ToolSpec
+from cuegraph.understanding.prompt import Situation
+from cuegraph.understanding.schemas import slim
+from cuegraph.understanding.step import room_for_prompt, with_steering
+
+Judgement = Literal["meant", "wrong", "unsaid"]
+Agreement = Literal["agrees", "adds", "other"]
+
+VALUES_QUESTION = """\
+Call nothing now. Judge each line below: is it what the user meant, or does it follow from what \
+they want? Reply with one word for each line, in order:
+meant: it is.
+wrong: the user spoke of this, but meant something else or was unclear.
+unsaid: nothing was said that bears on this."""
+
+AGREEMENT_QUESTION = """\
+An assistant asked a user to confirm an action, and the user replied. Judge the reply, in one word:
+agrees: a clear yes to doing it now, exactly as shown, and nothing more.
+adds: such a yes, with a separate question or request.
+other: anything else, such as a no, a change, a condition, a delay, a doubt or small talk."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A value for a tool's field or, with no field, all the arguments of a call."""
+
+    tool: str
+    field: str | None
+    value: Any
+
+
+async def look_at_values(
+    runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claims: Sequence[Claim]
+) -> list[Judgement]:
+    """One call for all the claims. It starts as the step did, so most of it is cached."""
+    offered = with_steering(specs)
+    lines = [VALUES_QUESTION, *(to_json(asdict(claim)).decode() for claim in claims)]
+    messages = situation.messages(await room_for_prompt(runner, offered), check="\n".join(lines))
+    native = list(map(slim, offered)) if await runner.has_native_tools() else []
+    reply = await runner.offer_tools(messages, native)
+    words = re.findall(r"\b(meant|wrong|unsaid)\b", reply.text.lower())
+    return words if len(words) == len(claims) else ["wrong"] * len(claims)
+
+
+def claims_in(prompt: str) -> list[Claim] | None:
+    """The claims that a look's last message holds, for a scripted model. None if it is no look."""
+    _, is_a_look, lines = prompt.rpartition(f"<check>\n{VALUES_QUESTION}\n")
+    return [Claim(**from_json(line)) for line in lines.split("\n")[:-1]] if is_a_look else None
+
+
+async def look_at_agreement(runner: PromptRunner, confirmation: str, reply: str) -> Agreement:
+    """It sees the two messages alone, so no tool's result or document can sway it."""
+    exchange = to_json({"assistant": confirmation, "user": reply}).decode()
+    verdict = await runner.offer_tools(
+        [SystemMessage(AGREEMENT_QUESTION), HumanMessage(exchange)], []
+    )
+    word = verdict.text.lower().strip(" \n.*\"'`")
+    return cast(Agreement, word) if word in ("agrees", "adds") else "other"

@@ -1,0 +1,99 @@
+"""The model step. Routing, reading a reply and wording an answer are all this one call."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pydantic_core import to_json
+
+from cuegraph.ai import (
+    ContextOverflowError,
+    PromptRunner,
+    ToolCall,
+    ToolSpec,
+    ToolsUnsupportedError,
+    estimate_tokens,
+)
+from cuegraph.runtime.budget import current_budget
+from cuegraph.understanding.prompt import Situation
+from cuegraph.understanding.schema_step import step_by_schema
+from cuegraph.understanding.schemas import per_spec, slim
+
+ANSWER_TOKENS = 4_096
+
+_NO_FIELDS = {"type": "object", "properties": {}}
+AGREE = ToolSpec("confirm_open_request", "The user agrees to it exactly as shown.", _NO_FIELDS)
+DROP = ToolSpec("drop_open_request", "The user no longer wants it.", _NO_FIELDS)
+DECLINE = ToolSpec("decline", "No tool or result can serve the request.", _NO_FIELDS)
+# On offer at every step, since a change among the tools would empty the server's cache.
+STEERING = (AGREE, DROP, DECLINE)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What the model wants. Nothing in it has been checked."""
+
+    text: str
+    calls: list[ToolCall]
+    agrees: bool = False
+    drops: bool = False
+    declines: bool = False
+
+
+async def take_step(
+    runner: PromptRunner,
+    situation: Situation,
+    specs: Sequence[ToolSpec],
+    on_text: Callable[[str], None] | None = None,
+) -> Proposal:
+    """Puts the situation and the tools to the model. Its text goes to `on_text` as it comes."""
+    offered = with_steering(specs)
+    steering = offered[len(specs) :]
+    room = await room_for_prompt(runner, offered)
+    try:
+        text, calls = await _ask(runner, situation, offered, room, on_text)
+    except ContextOverflowError:  # tokens are only estimated, and the window may be a guess
+        text, calls = await _ask(runner, situation, offered, room // 4, on_text)
+    called = [spec for spec in steering if any(call.name == spec.name for call in calls)]
+    return Proposal(
+        text=text if text.strip() else "",
+        calls=[call for call in calls if all(call.name != spec.name for spec in steering)],
+        agrees=AGREE in called,
+        drops=DROP in called,
+        declines=DECLINE in called,
+    )
+
+
+def with_steering(specs: Sequence[ToolSpec]) -> list[ToolSpec]:
+    names = {spec.name for spec in specs}
+    return [*specs, *(spec for spec in STEERING if specs and spec.name not in names)]
+
+
+async def room_for_prompt(runner: PromptRunner, specs: Sequence[ToolSpec]) -> int:
+    """The tokens left for messages. One step never takes more than half of the turn's."""
+    await runner.has_native_tools()  # this connects, and so learns the context's size
+    window = runner.context_window
+    if budget := current_budget():
+        window = min(window, budget.tokens_left // 2)
+    return window - min(ANSWER_TOKENS, window // 4) - sum(map(_tokens, specs))
+
+
+async def _ask(
+    runner: PromptRunner,
+    situation: Situation,
+    specs: Sequence[ToolSpec],
+    room: int,
+    on_text: Callable[[str], None] | None,
+) -> tuple[str, list[ToolCall]]:
+    messages = situation.messages(room)
+    if not specs or await runner.has_native_tools():
+        with suppress(ToolsUnsupportedError):
+            reply = await runner.offer_tools(messages, list(map(slim, specs)), on_text=on_text)
+            return reply.text, reply.calls
+    return await step_by_schema(runner, messages, specs, on_text)
+
+
+@per_spec
+def _tokens(spec: ToolSpec) -> int:
+    sent = slim(spec)
+    return estimate_tokens(sent.name + sent.description + to_json(sent.parameters).decode())

@@ -1,1 +1,0 @@
-"""What counts as support for each kind of value."""
