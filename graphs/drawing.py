@@ -20,14 +20,14 @@ COLOURS = {  # fill, outline and text
 }
 
 
-class _DrawnGraph(CompiledStateGraph[Any, Any, Any, Any]):
+class DrawnGraph(CompiledStateGraph[Any, Any, Any, Any]):
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
         return {"text/plain": f"<graph {self.name}>", "image/svg+xml": draw(self)}
 
 
 def drawing_itself(graph: G) -> G:
     """`compile` offers no choice of class. Copies of the graph keep this one."""
-    graph.__class__ = cast(type[G], _DrawnGraph)
+    graph.__class__ = cast(type[G], DrawnGraph)
     return graph
 
 

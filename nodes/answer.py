@@ -1,51 +1,125 @@
-"""The `answer` node: the reply to a finished request."""
+"""The `answer` node: tells the user what is new. The model words it, or calls more tools."""
 
+from dataclasses import replace
+
+from langgraph.graph import END
 from langgraph.types import Command
 
-from cuegraph.nodes.turn.history import REPLY_CHARS, exchanges
-from cuegraph.nodes.turn.live import LiveTurn
+from cuegraph.ai import IncompleteReplyError, ModelError
+from cuegraph.nodes.turn.active import ActiveTurn
+from cuegraph.nodes.turn.boundaries import end_turn
+from cuegraph.nodes.turn.consulting import Consultation, Tools, available_tools
 from cuegraph.nodes.wording.declining import decline
-from cuegraph.nodes.wording.findings import Findings
-from cuegraph.nodes.wording.generation import generate
-from cuegraph.nodes.wording.trimming import trim
-from cuegraph.nodes.work.tree import current_request, forgotten
-from cuegraph.state.chat import ChatState
+from cuegraph.nodes.wording.news import News
+from cuegraph.nodes.work.agenda import Agenda
+from cuegraph.nodes.work.editing import Work
+from cuegraph.nodes.work.proposals import add_round, adopt, open_notes
+from cuegraph.nodes.work.revision import open_calls
+from cuegraph.nodes.work.tree import Branch
+from cuegraph.runtime.errors import LimitExceededError
+from cuegraph.state.chat import ChatState, Update
+from cuegraph.state.draft import text_of
+from cuegraph.understanding.step import Proposal
 
-REMEMBERED_TOKENS = 1_000  # of a turn's results, kept as support for later arguments
+NO_MORE_CALLS = "No more tools can be called now. Answer from what you have."
 
 
-async def answer(state: ChatState, turn: LiveTurn) -> Command[str]:
-    """Verbatim parts first, then the model's words if material remains, then what went wrong."""
-    setup = turn.setup
-    request = current_request(state, setup.registry)
-    findings = Findings.of(request, turn)
-    history = exchanges(state["messages"], setup.limits.history_turns)
+async def answer(state: ChatState, turn: ActiveTurn) -> Command[str]:
+    """A finished request is forgotten. The turn ends when none is left."""
+    work, update = Work(turn), Update()
+    handover = state["handover"]
+    if work.requests:
+        request = work.current()
+        waiting = Agenda.of(request, turn).is_open
+        if request.handover is not None or handover is not None:
+            handover = update["handover"] = request.handover or handover or ""
+            await _tell(request, work, turn, waiting=waiting, by_model=False)
+            work.forget_all()
+        else:
+            by_model = turn.context.staff_action is None
+            await _tell(request, work, turn, waiting=waiting, by_model=by_model)
+            if not Agenda.of(request := work.current(), turn).is_open:
+                turn.tell_of_writes()
+                work.forget(request)
+    if work.requests:
+        return Command(goto="plan", update=work.update())
 
-    for text in findings.verbatim:
-        turn.voice.say(text)
-    if findings.material:
-        await generate(findings, history, turn)
-    if findings.blank and setup.answer_from_memory and findings.message.strip():
-        await generate(findings, history, turn)
-    elif findings.blank:
-        turn.voice.say(await decline(request, turn))
-    turn.status = "failed" if turn.error else findings.status
     turn.tell_of_writes()
-    for notice in findings.notices:
-        turn.voice.say(notice)
-    if not turn.voice.text:  # all was said before the last question
-        turn.voice.say(turn.phrases.finished)
-    _remember(findings, turn)
-
-    interrupted = state["requests"][:-1]
-    update = {"requests": interrupted, **forgotten(request, state)}
-    if interrupted:
-        return Command(goto="plan", update=update)
-    return Command(update={**update, "messages": [turn.close()]})
+    if handover is None and not text_of(turn.draft):  # all was said before the last question
+        turn.say(turn.phrases.finished)
+    update |= await end_turn(turn, None if handover is None else "waiting")
+    return Command(goto=END, update=update | work.update() | {"question": None})
 
 
-def _remember(findings: Findings, turn: LiveTurn) -> None:
-    """Keep what a follow-up could refer to: the start of a list, and what the answer drew on."""
-    material = trim(findings.prompted, turn.voice.text, REMEMBERED_TOKENS)
-    turn.returned += "\n".join([*(text[:REPLY_CHARS] for text in findings.own_words), material])
-    turn.sources.update(findings.sources)
+async def _tell(
+    request: Branch, work: Work, turn: ActiveTurn, *, waiting: bool, by_model: bool
+) -> None:
+    """Verbatim parts first, then the model's words, then what could not be done."""
+    news = News(request, turn, waiting=waiting)
+    is_blank = not (news.endings or request.has_told)
+    news.mark_told(work)
+    for text in news.verbatim:
+        turn.say(text)
+    turn.add({"results": news.results, "told": news.told_writes, "data": news.data})
+
+    from_memory = is_blank and turn.setup.answer_from_memory and request.task["prompt"].strip()
+    proposal = None
+    if by_model and (news.needs_wording or from_memory):
+        request.task["fallen_back"] = request.task["told"] = True
+        proposal = await _word(request, work, news, turn, waiting=waiting)
+    elif draft := request.task.pop("draft", None):
+        turn.say(draft)
+        news.endings.add("content")
+    elif is_blank:
+        turn.say(await decline(request, turn))
+        news.endings.add("declined")
+
+    if proposal and proposal.declines and not proposal.calls:
+        news.withdraw_material()
+        if not (proposal.text or news.failures):
+            turn.say(await decline(request, turn))
+    elif proposal and from_memory:
+        news.endings.add("content")
+    for notice in [*news.notices, *news.unexplained(proposal)]:
+        turn.say(notice)
+    turn.add({"endings": sorted(news.endings), "sources": news.sources})
+
+
+async def _word(
+    request: Branch, work: Work, news: News, turn: ActiveTurn, *, waiting: bool
+) -> Proposal | None:
+    """The model's step on the results. Returns it with only the calls that were taken."""
+    may_go_on = turn.draft.get("rounds", 0) + 1 < turn.setup.limits.rounds
+    tools = await available_tools(turn) if may_go_on else {}
+    if request.has_uncertain_write:  # no other write may take its place
+        tools = {name: tool for name, tool in tools.items() if not tool.declared.writes}
+    try:
+        proposal, taken = await _step(tools, work, news, turn, limited=not may_go_on)
+        if proposal.calls and not (taken or proposal.text or waiting):  # it only repeats itself
+            proposal, taken = await _step({}, work, news, turn, limited=True)
+        if not (taken or proposal.text or proposal.declines or waiting or news.failures):
+            if not (turn.draft.get("worded") or news.found_nothing):
+                raise IncompleteReplyError("The model gave an empty reply.")
+            proposal = Proposal("", [], declines=news.found_nothing)
+    except (ModelError, LimitExceededError) as error:
+        turn.say(turn.fail(error))
+        return None
+    return proposal if taken else replace(proposal, calls=[])
+
+
+async def _step(
+    tools: Tools, work: Work, news: News, turn: ActiveTurn, *, limited: bool
+) -> tuple[Proposal, bool]:
+    """Returns the model's proposal, and whether it gives the graph anything new to do."""
+    pending = open_calls(work)
+    notes = open_notes(pending, turn)
+    notes += [f"You have already said: {text}" for text in turn.draft.get("worded", ())]
+    notes += [f"The user is told this apart, so leave it out: {text}" for text in news.notices]
+    notes += [NO_MORE_CALLS] if limited else []
+    used = [call["tool"] for request in work.requests for call in work.tasks[request]["calls"]]
+    consultation = await Consultation.about(turn, tools, notes=notes, keep=used)
+    proposal = await consultation.step()
+    adopted = await adopt(consultation, proposal.calls, pending)
+    added = add_round(work.current(), adopted.calls, turn)
+    turn.add({"rounds": 1})
+    return proposal, added or adopted.revised

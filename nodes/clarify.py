@@ -1,16 +1,25 @@
 """The `clarify` node: the graph's only interrupt."""
 
 from dataclasses import asdict
+from uuid import uuid4
 
-from langgraph.types import interrupt
+from langgraph.types import Command, interrupt
 
+from cuegraph.nodes.turn.active import ActiveTurn
+from cuegraph.nodes.turn.boundaries import begin_turn
 from cuegraph.nodes.work.inquiries import as_question
-from cuegraph.state.chat import ChatState, Update
+from cuegraph.state.chat import ChatState
 
 
-async def clarify(state: ChatState) -> Update:
-    """Wait for the user. LangGraph reruns this node on resume, so it does nothing else."""
-    assert state["question"] is not None
-    reply = str(interrupt(asdict(as_question(state["question"]))))
+async def clarify(state: ChatState, turn: ActiveTurn) -> Command[str]:
+    """Waits for the user. LangGraph reruns this node on resume, so it does nothing before that."""
+    question = state["question"]
+    assert question is not None
+    reply = interrupt(asdict(as_question(question)))
+    if turn.context.question == question["id"]:
+        # This very run asked it. So the reply was resent after a crash, for an earlier question.
+        return Command(goto="clarify")
+    update = await begin_turn(state, turn, str(reply), uuid4().hex)
     # As a dict, the message is not echoed to the `messages` stream.
-    return {"reply": reply, "turn": None, "messages": [{"role": "user", "content": reply}]}
+    said = {"role": "user", "content": turn.facts["message"], "id": turn.facts["message_id"]}
+    return Command(goto="read_reply", update=update | {"messages": [said]})

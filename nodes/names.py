@@ -3,7 +3,7 @@
 import re
 
 _RESERVED = re.compile(
-    r"(begin|route|plan|decide|clarify|read_reply|answer|priority_-?\d+"
+    r"(route|plan|decide|(run|skip)_subtask|clarify|read_reply|answer|staff|priority_-?\d+"
     r"|__\w+|checkpoint_\w+|configurable)(_tool)*"
 )
 

@@ -1,167 +1,143 @@
-"""The `read_reply` node: what the user's reply to a question means. Code reads it if it can."""
+"""The `read_reply` node: what the user's reply to a question means."""
 
-import re
-from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from cuegraph.ai import ModelError
-from cuegraph.ai.calls import ToolCall
-from cuegraph.nodes.route import with_always
-from cuegraph.nodes.turn.history import clip, exchanges, for_prompt
-from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.work.calls import checked_calls, evidence_for, supported
+from cuegraph.nodes.turn.active import ActiveTurn
+from cuegraph.nodes.turn.consulting import Consultation, available_tools
+from cuegraph.nodes.work.calls import with_always
+from cuegraph.nodes.work.editing import Work, new_task
 from cuegraph.nodes.work.inquiries import answer_schema, is_boolean, options_of
-from cuegraph.nodes.work.revision import Asker, dropped
-from cuegraph.nodes.work.tree import Branch, current_request, forgotten
+from cuegraph.nodes.work.proposals import adopt, open_notes
+from cuegraph.nodes.work.revision import OpenCall, open_calls
+from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import LimitExceededError
-from cuegraph.state.chat import TABLES, Call, ChatState, Task, Update
-from cuegraph.understanding import reply_reader
-from cuegraph.understanding.check import Evidence
-from cuegraph.understanding.replies import Ambiguous, Parsed, parse_reply, split_abandonment
+from cuegraph.state.chat import ChatState, Update
+from cuegraph.state.questions import Option
+from cuegraph.state.work import PendingQuestion
+from cuegraph.understanding.looks import Agreement, look_at_agreement
+from cuegraph.understanding.whole_reply import Ambiguous, Parsed, read_whole_reply
+
+SKIP = object()
 
 
-async def read_reply(state: ChatState, turn: LiveTurn) -> Update:
-    try:
-        turn.setup.limits.check_message(state["reply"])
-        update = await _read(state["reply"].strip(), state, turn)
-    except (ModelError, LimitExceededError) as error:
-        update = {"notice": turn.fail(error)}  # the question stays open
-    return {"turn": turn.id, "question": None, "reply": "", **update}
-
-
-async def _read(reply: str, state: ChatState, turn: LiveTurn) -> Update:
-    question, phrases = state["question"], turn.phrases
+async def read_reply(state: ChatState, turn: ActiveTurn) -> Update:
+    """Whatever stays unanswered, `plan` asks again."""
+    work, question, reply = Work(turn), state["question"], turn.facts["message"]
     assert question is not None
-    request = current_request(state, turn.setup.registry)
-    asker = Asker.find(question, request, state, turn)
-    if asker:
-        schema = answer_schema(asker.inquiry, asker.run.tool)
-        options = options_of(asker.inquiry, schema, phrases)
-        if labelled := [option for option in options if option.label == reply]:
-            return await _answer(asker, labelled[0].value)
-    if (rest := split_abandonment(reply)) is not None:
-        return _drop(request, rest, state, turn)
-    if asker is None:
-        return _push(_unrouted(reply), state, turn) if _is_question(reply) else {}
-    if not reply:
-        return asker.retry(phrases.not_understood)
-    field = asker.run.tool.request.fields.get(asker.inquiry["field"] or "")
-    if field and not field.required and reply.casefold().strip(".。") == phrases.skip:
-        return asker.omit()
-
-    # Yes and no have too many spellings to be read as two labels.
-    choices = () if is_boolean(schema) and not asker.inquiry["options"] else options
-    parse = partial(parse_reply, reply, schema, today=turn.today, locale=turn.setup.locale)
-    parsed = parse(options=choices)
-    if parsed is None and choices and field and field.schema.get("format"):
-        parsed = parse()  # a date or a time, in another form than its label's
-    match parsed:
-        case Parsed(value):
-            return await _answer(asker, value)
-        case Ambiguous(readings):
-            return asker.retry(phrases.ambiguous.format(readings=phrases.either_or.join(readings)))
-    open_question = reply_reader.OpenQuestion(
-        asker.called.tool.spec, asker.field, question["text"], asker.called.arguments, choices
-    )
-    return await _read_by_model(reply, open_question, asker, state, turn)
+    try:
+        turn.setup.limits.check_message(reply)
+        await _read(reply.strip(), question, work, turn)
+    except (ModelError, LimitExceededError) as error:
+        work.notice = turn.fail(error)
+    return work.update() | {"question": None}
 
 
-async def _answer(asker: Asker, value: Any) -> Update:
-    if asker.field:
-        return await asker.take({asker.field: value}, {})
-    if value:
-        return asker.confirm()
-    started_before_a_crash = asker.run.key in asker.turn.journal.writes
-    return asker.end("dropped" if started_before_a_crash else "refused")
-
-
-async def _read_by_model(
-    reply: str, asked: reply_reader.OpenQuestion, asker: Asker, state: ChatState, turn: LiveTurn
-) -> Update:
-    setup = turn.setup
-    runner = setup.ai.with_default_llm()
-    history = exchanges(state["messages"], setup.limits.history_turns)
-    reading = await reply_reader.read_reply(
-        setup.router,
-        runner,
-        reply,
-        asked=asked,
-        history=for_prompt(history, runner.context_window),
-        today=turn.today,
-        locale=setup.locale,
-    )
-    evidence = await evidence_for(reply, history, turn)
-    values, others = _fold_in_dependencies(reading.other, asker, evidence)
-    values |= reading.values
-    calls = await checked_calls(others, setup.registry.offered, evidence, turn)
-
-    if reading.abandoned:
-        update = _drop(asker.request, "", state, turn)
-    elif values or reading.unclear:
-        update = await asker.take(values, dict.fromkeys(reading.unclear, ""))
-    elif reading.confirmed is not None and asker.field is None:
-        update = await _answer(asker, reading.confirmed)
-    elif calls or _is_question(reply):
-        update = {}
+async def _read(reply: str, question: PendingQuestion, work: Work, turn: ActiveTurn) -> None:
+    asked = OpenCall.that_asked(question, work)
+    reading = await _without_a_model(reply, question, asked, turn)
+    if asked is None:  # a deploy has removed the tool or the field
+        if reading is None and reply:
+            work.push(new_task(reply))
+    elif _led_to_a_write(question, work, turn):
+        await _after_a_write(reply, reading, asked, turn)
+    elif isinstance(reading, Parsed):
+        await _answer(asked, reading.value)
+    elif isinstance(reading, Ambiguous):
+        readings = turn.phrases.either_or.join(reading.readings)
+        asked.retry(turn.phrases.ambiguous.format(readings=readings))
+    elif reply:
+        await _read_by_model(reply, asked, turn)
     else:
-        return asker.retry(turn.phrases.not_understood)
-    if calls or not update:
-        return _joined(update, _push(await _routed(reply, calls, turn), state, turn))
-    return update
+        asked.retry(turn.phrases.not_understood)
 
 
-def _fold_in_dependencies(
-    proposed: Sequence[ToolCall], asker: Asker, evidence: Evidence
-) -> tuple[dict[str, Any], list[ToolCall]]:
-    """A statement that names one of the request's dependencies corrects it; a question is new."""
-    values, others = {}, []
-    for call in proposed:
-        places = [(run, place) for run, place in asker.places() if run.tool.name == call.name]
-        if len(places) == 1 and not _is_question(evidence.message):
-            run, place = places[0]
-            checked = supported(run.tool, call.arguments, evidence)
-            values.update({place.names[name]: value for name, value in checked.values.items()})
-        else:
-            others.append(call)
-    return values, others
+async def _without_a_model(
+    reply: str, question: PendingQuestion, asked: OpenCall | None, turn: ActiveTurn
+) -> Parsed | Ambiguous | None:
+    inquiry, phrases = question["inquiry"], turn.phrases
+    schema = answer_schema(inquiry, asked.asker.tool) if asked else {"type": "number"}
+    options = options_of(inquiry, schema, phrases)
+    if not asked:
+        options = [Option(label, label) for label in question["options"]]
+    words = options if is_boolean(schema) and not inquiry["options"] else []
+    if asked and asked.may_skip:
+        words = [*words, Option(phrases.skip, SKIP)]
+    # Yes, no and skip count as words alone: "1" is no yes.
+    typed = reply.casefold().rstrip(".!。！ ")
+    if all(option.label.casefold() != typed for option in options if option not in words):
+        for word in words:
+            if word.label.casefold() == typed:
+                return Parsed(word.value)
+    choices = [option for option in options if option not in words]
+    return await in_thread(read_whole_reply, reply, schema, choices, turn.conventions)
 
 
-def _is_question(reply: str) -> bool:
-    """A hesitant "42?" or "yes?" asks nothing."""
-    return ("?" in reply or "？" in reply) and not re.fullmatch(r"\W*[a-zA-Z\d.,]*\W*", reply)
+async def _answer(asked: OpenCall, value: Any) -> None:
+    if value is SKIP:
+        asked.leave_out([str(asked.field)])
+    elif asked.field:
+        await asked.take({asked.field: value})
+    elif value:
+        asked.confirm()
+    else:
+        asked.end("refused")
 
 
-def _unrouted(message: str) -> Task:
-    return Task(prompt=message, status="unrouted", calls=[], ancestors=[])
+def _led_to_a_write(question: PendingQuestion, work: Work, turn: ActiveTurn) -> bool:
+    """Whether an earlier reply to it began a write, in a turn that crashed or was stopped."""
+    request, writes = work.requests[-1], turn.untold
+    began = question["run"] in writes or any(it.get("request") == request for it in writes.values())
+    return began or question.get("spent", False)
 
 
-async def _routed(message: str, calls: list[Call], turn: LiveTurn) -> Task:
-    task = _unrouted(message)
-    task["status"], task["calls"] = "routed", await with_always(calls, task, turn)
-    return task
+async def _after_a_write(
+    reply: str, reading: Parsed | Ambiguous | None, asked: OpenCall, turn: ActiveTurn
+) -> None:
+    """The same reply again goes on to the write's record. Any other finds the request closed."""
+    is_resent = any(write.get("message", "").strip() == reply for write in turn.untold.values())
+    if asked.field is None and (is_resent or reading == Parsed(True)):
+        asked.confirm(recheck=False)
+    elif is_resent and isinstance(reading, Parsed):
+        await _answer(asked, reading.value)
+    elif is_resent:
+        await _read_by_model(reply, asked, turn)
+    else:
+        asked.work.forget(asked.request)
+        if reading is None:
+            asked.work.push(new_task(reply))
 
 
-def _push(task: Task, state: ChatState, turn: LiveTurn) -> Update:
-    """A different request goes first. The open question comes back after it."""
-    requests = [*state["requests"], turn.id]
-    if len(requests) <= turn.setup.limits.open_requests:
-        return {"requests": requests, "tasks": {turn.id: task}}
-    oldest = Branch(requests[0], state["tasks"], state["outcomes"], turn.setup.registry)
-    turn.voice.say(turn.phrases.displaced.format(request=clip(oldest.task["prompt"], 80)))
-    return _joined(forgotten(oldest, state), {"requests": requests[1:], "tasks": {turn.id: task}})
+async def _read_by_model(reply: str, asked: OpenCall, turn: ActiveTurn) -> None:
+    work, question = asked.work, asked.question
+    assert question is not None
+    agreement: Agreement = "other"
+    if asked.field is None:
+        runner = turn.setup.ai.with_default_llm()
+        agreement = await look_at_agreement(runner, question["inquiry"]["text"], reply)
+        if agreement == "agrees":
+            asked.confirm()
+            return
 
+    pending = open_calls(work, asked)
+    tools = {**await available_tools(turn), asked.tool.name: asked.tool}
+    consultation = await Consultation.about(
+        turn, tools, notes=open_notes(pending, turn), keep=[it.tool.name for it in pending]
+    )
+    proposal = await consultation.step()
+    adopted = await adopt(consultation, proposal.calls, [] if proposal.drops else pending)
 
-def _joined(first: Update, second: Update) -> Update:
-    tables = {name: {**first.get(name, {}), **second.get(name, {})} for name in TABLES}
-    return {**first, **second, **tables}
-
-
-def _drop(request: Branch, rest: str, state: ChatState, turn: LiveTurn) -> Update:
-    """Drop the request. What else the user said is a new one, answered after the farewell."""
-    if not rest:
-        return {"tasks": {request.id: dropped(request)}}
-    return {
-        "requests": [*state["requests"][:-1], turn.id, request.id],
-        "tasks": {request.id: dropped(request), turn.id: _unrouted(rest)},
-    }
+    # A write needs both judgements, and a reply that changes nothing.
+    agrees = proposal.agrees and agreement == "adds" and not (adopted.revised or proposal.drops)
+    if proposal.drops:
+        work.drop(asked.request)
+    elif agrees:
+        asked.confirm()
+    elif not (adopted.revised or adopted.calls or proposal.text or proposal.declines):
+        asked.retry(turn.phrases.not_understood)
+    if proposal.text:
+        turn.add({"endings": ["content"]})
+    if adopted.calls or (proposal.declines and not proposal.text):
+        task = new_task(reply) | {"status": "routed"}
+        task["calls"] = await with_always(adopted.calls, task, turn)
+        work.push(task, second=proposal.drops or (agrees and len(pending) == 1))

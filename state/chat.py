@@ -1,97 +1,56 @@
-"""The chat graph's state. Apart from the messages it is plain JSON, so it outlives any deploy.
+"""The chat graph's state. Apart from the messages it is plain JSON, so it outlives any deploy."""
 
-State holds what was asked (tasks and their calls) and what happened (outcomes). What to do next is
-always derived from those two, never stored.
-"""
+from typing import Annotated, Any, NotRequired, TypeVar
 
-from typing import Annotated, Any, Literal, NotRequired, TypeVar
-
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AnyMessage, MessageLikeRepresentation
 from langgraph.graph.message import add_messages
-from typing_extensions import TypedDict  # Studio's schemas need it before Python 3.12
+from langgraph.types import Overwrite
+from typing_extensions import TypedDict
+
+from cuegraph.state.draft import Draft, Found, add_to_draft
+from cuegraph.state.preferences import Preferences
+from cuegraph.state.work import Outcome, PendingApproval, PendingQuestion, Remembered, Task
+from cuegraph.state.writes import Write
 
 T = TypeVar("T")
 
-Role = Literal["routed", "always", "fallback"]
-Ending = Literal["refused", "given_up", "dropped", "gone"]
-Mode = Literal["context", "guaranteed", "answer", "answered"]
+
+def merge(current: dict[str, T], update: dict[str, T | None]) -> dict[str, T]:
+    """Joins parallel nodes' changes to one table. None removes an entry."""
+    return {key: value for key, value in {**current, **update}.items() if value is not None}
 
 
-class Call(TypedDict):
-    """A request to run a tool. `arguments` also holds the fields of the tool's dependencies."""
-
-    tool: str
-    arguments: dict[str, Any]
-    role: Role
-    unclear: NotRequired[dict[str, str]]  # fields to ask about, with the reason if there is one
-    tries: NotRequired[int]  # replies in a row that did not answer the question
-    confirmed: NotRequired[str]  # the key of the run that the user agreed to
-    ended: NotRequired[Ending]
-
-
-class Task(TypedDict):
-    """A user's request, or a subtask of one."""
-
-    prompt: str
-    status: Literal["undecided", "unrouted", "routed", "skipped", "failed"]
-    calls: list[Call]
-    ancestors: list[str]  # the tools whose decomposition led here, outermost first
-    forced: NotRequired[list[str]]  # these run; routing only finds their arguments
-    arguments: NotRequired[dict[str, Any]]
-    replanned: NotRequired[bool]
-    fallen_back: NotRequired[bool]
-    reason: NotRequired[str]
-
-
-class Inquiry(TypedDict):
-    """What a run must learn from the user: a field's value or, with no field, a confirmation."""
-
-    field: str | None
-    text: str
-    options: list[tuple[str, Any]]  # label and value
-    by_tool: NotRequired[bool]  # the tool's body asked, rather than its signature
-
-
-class Outcome(TypedDict):
-    """How a run ended, or why it has not."""
-
-    status: Literal["ok", "empty", "skipped", "failed", "timed_out", "unknown", "asking", "split"]
-    mode: NotRequired[Mode]
-    value: NotRequired[Any]
-    sources: NotRequired[list[tuple[str, int | None]]]
-    reason: NotRequired[str]  # fit for the user to read
-    rests_on: NotRequired[list[str]]  # the runs whose results it read through `ctx.prior`
-    replan: NotRequired[bool]
-    inquiry: NotRequired[Inquiry]
-    subtasks: NotRequired[list[str]]
-
-
-class PendingQuestion(TypedDict):
-    """The open question, and where its answer goes."""
-
-    id: str
-    tool: str
-    inquiry: Inquiry
-    text: str  # as asked, with the reason for asking again
-    options: list[str]
-    task: str
-    call: int
-    call_field: str | None  # the field's name among the call's arguments
-    run: str
+def latest(current: T, update: T) -> T:
+    return update
 
 
 class Exchange(TypedDict):
     """An earlier turn, as much of it as later turns need."""
 
+    id: NotRequired[str]  # of the user's message
     said: str
     replied: str  # clipped
-    returned: str  # what tools gave the reply; a later argument may rest on it
-    asking: bool
+    results: list[Found]
 
 
-def merge(current: dict[str, T], update: dict[str, T | None]) -> dict[str, T]:
-    """Join parallel nodes' writes to one table. None removes an entry."""
-    return {key: value for key, value in {**current, **update}.items() if value is not None}
+class TurnFacts(TypedDict):
+    """What was fixed when the current turn began."""
+
+    id: str
+    message: str
+    message_id: str
+    now: str  # ISO 8601, in the user's time zone
+    language: str
+    locale: str | None
+
+
+class Verdict(TypedDict):
+    """A decider's judgement of a conditional subtask."""
+
+    subtask_id: str
+    subtask: Task
+    runs: bool
+    failure: str | None  # why the decider gave no judgement
 
 
 class Conversation(TypedDict):
@@ -100,26 +59,62 @@ class Conversation(TypedDict):
     messages: Annotated[list[AnyMessage], add_messages]
 
 
-class HostContext(TypedDict, total=False):
-    """What a host may pass as the run's `context`."""
-
-    user: str
-
-
-class Checkpoint(TypedDict):
-    """What a paused conversation needs to go on, beside its messages."""
+class Thread(TypedDict):
+    """What a thread carries from turn to turn, and gets back after a cancelled one."""
 
     requests: list[str]  # unfinished top-level tasks; the last interrupted the ones before it
     tasks: Annotated[dict[str, Task], merge]
     outcomes: Annotated[dict[str, Outcome], merge]
     question: PendingQuestion | None
+    memory: Annotated[dict[str, str], merge]  # `ctx.state`, each value as JSON text
+    remembered: Annotated[dict[str, Remembered], merge]
+    approvals: Annotated[dict[str, PendingApproval], merge]
+    handover: str | None  # the summary, while a person has the thread
+    preferences: Preferences
+
+
+class ChatState(Conversation, Thread):
+    history: list[Exchange]
+    turn: TurnFacts
+    before: Thread | None  # the thread as the current turn found it, until that turn ends
+    reply: Annotated[Draft, add_to_draft]
+    writes: Annotated[dict[str, Write], merge]  # this turn's, and those that a crash left untold
     notice: str  # why the last reply was not taken
+    verdict: Annotated[Verdict | None, latest]
 
 
-class ChatState(Conversation, Checkpoint):
-    turn: str | None
-    reply: str  # the raw answer to `question`
+class Update(TypedDict, total=False):
+    """A node's changes to `ChatState`. A table is merged, unless it comes as an `Overwrite`."""
+
+    messages: list[MessageLikeRepresentation]
+    requests: list[str]
+    tasks: dict[str, Task | None] | Overwrite
+    outcomes: dict[str, Outcome | None] | Overwrite
+    question: PendingQuestion | None
+    memory: dict[str, str | None] | Overwrite
+    remembered: dict[str, Remembered | None] | Overwrite
+    approvals: dict[str, PendingApproval | None] | Overwrite
+    handover: str | None
+    preferences: Preferences
+    history: list[Exchange]
+    turn: TurnFacts
+    before: Thread | None
+    reply: Draft | Overwrite
+    writes: dict[str, Write | None] | Overwrite
+    notice: str
+    verdict: Verdict | None
 
 
-TABLES = ("tasks", "outcomes")  # the parts of state that `merge` joins
-Update = dict[str, Any]
+def thread_of(state: Any) -> Thread:
+    """The lasting part of a state, in which a new thread has nothing yet."""
+    return Thread(
+        requests=state.get("requests", []),
+        tasks=state.get("tasks", {}),
+        outcomes=state.get("outcomes", {}),
+        question=state.get("question"),
+        memory=state.get("memory", {}),
+        remembered=state.get("remembered", {}),
+        approvals=state.get("approvals", {}),
+        handover=state.get("handover"),
+        preferences=state.get("preferences", {}),
+    )

@@ -1,6 +1,6 @@
 """What a turn gives back."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,13 +10,14 @@ from cuegraph.state.sources import Source
 from cuegraph.state.steps import Step
 from cuegraph.state.timeline import as_html
 
-Status = Literal["answered", "asking", "declined", "cancelled", "failed"]
+Status = Literal["answered", "asking", "waiting", "declined", "cancelled", "failed"]
 
 
 class Reply(BaseModel):
     """The assistant's side of one turn.
 
     `text` is for the user. `error` is for the developer: why the model or a limit failed the turn.
+    `data` is for a UI: what this turn's results carried, merged.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -26,6 +27,7 @@ class Reply(BaseModel):
     text: str
     question: Question | None = None
     sources: list[Source] = Field(default_factory=list)
+    data: dict[str, Any] = Field(default_factory=dict)
     steps: list[Step] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
     error: str | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 StepOutcome = Literal[
-    "ok", "empty", "asking", "skipped", "failed", "timed_out", "unknown", "cancelled"
+    "ok", "empty", "asking", "waiting", "skipped", "failed", "timed_out", "unknown", "cancelled"
 ]
 
 
@@ -23,3 +23,4 @@ class Step:
     seconds: float
     reason: str | None = None
     group: int = 0
+    data: dict[str, Any] | None = None  # what its result carried for a UI

@@ -1,14 +1,15 @@
 """Calling a tool's function, and turning what it returns into an outcome."""
 
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import astuple
 from typing import Any
 
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession, logger
 from cuegraph.runtime.bridge import invoke
 from cuegraph.runtime.errors import ConfigurationError
-from cuegraph.state.chat import Inquiry, Outcome
+from cuegraph.state.work import Inquiry, Outcome
 from cuegraph.tools import Context, Result
-from cuegraph.tools.revival import as_json
+from cuegraph.tools.serialization import as_json, survives
 
 
 async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
@@ -30,28 +31,34 @@ async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
         return _outcome(returned, session)
 
     try:
-        return await session.guarded(body)
+        return await session.guarded(body, shield=tool.declared.writes)
     except RunEndedError as ended:
         return ended.outcome
 
 
 def _outcome(returned: Any, session: ToolSession) -> Outcome:
     result = returned if isinstance(returned, Result) else Result.context(returned)
+    outcome = _by_mode(result, session)
+    if data := _stored(dict(result.data or {}), session):
+        outcome["data"] = data
+    return outcome
+
+
+def _by_mode(result: Result, session: ToolSession) -> Outcome:
     if result.mode == "ask":
-        return Outcome(status="asking", inquiry=_inquiry(result, session))
+        return _asking(result, session)
     mode, value = result.mode, _stored(result.value, session)
     if mode == "answered" or (value is None and session.speaker.text):
         mode, value = "answered", session.speaker.text or None
     if value is None or (mode == "answer" and not value):
         return Outcome(status="empty")
-    if mode in ("context", "guaranteed") and result.value != value:
-        session.turn.originals[session.job["key"]] = result.value
-    return Outcome(
-        status="ok",
-        mode=mode,
-        value=value,
-        sources=[(source.source, source.page) for source in result.sources],
-    )
+    sources = as_json([astuple(source) for source in result.sources])
+    outcome = Outcome(status="ok", mode=mode, value=value, sources=sources)
+    if mode in ("context", "guaranteed"):
+        session.turn.context.originals[session.job["key"]] = result.value
+        if not all(survives(value, it.annotation, result.value) for it in session.tool.needed_by):
+            outcome["lossy"] = True
+    return outcome
 
 
 def _stored(value: Any, session: ToolSession) -> Any:
@@ -68,12 +75,15 @@ def _stored(value: Any, session: ToolSession) -> Any:
         return None
 
 
-def _inquiry(result: Result, session: ToolSession) -> Inquiry:
+def _asking(result: Result, session: ToolSession) -> Outcome:
     tool = session.tool
     if result.field not in tool.request.fields:
         raise ConfigurationError(
             f"Tool {tool.name!r} asks for {result.field!r}, which is not one of its fields. "
             f"Add the parameter `{result.field}: ... | None = None` to take the answer."
         )
+    if result.field in session.job["exhausted"]:
+        return Outcome(status="skipped", reason=session.turn.phrases.no_fit)
     options = [(option.label, option.value) for option in result.options or ()]
-    return Inquiry(field=result.field, text=result.value, options=options, by_tool=True)
+    inquiry = Inquiry(field=result.field, text=result.value, options=options, by_tool=True)
+    return Outcome(status="asking", inquiry=inquiry)

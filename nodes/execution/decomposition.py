@@ -1,17 +1,19 @@
 """Splitting a run into subtasks."""
 
-from collections import Counter
 from collections.abc import AsyncIterable, AsyncIterator
+from itertools import count
 from typing import Any
 
 from cuegraph.nodes.execution.preparation import helper_arguments
 from cuegraph.nodes.execution.session import ToolSession
 from cuegraph.nodes.work.calls import valid_call
-from cuegraph.nodes.work.tree import digest
+from cuegraph.nodes.work.editing import new_task
+from cuegraph.nodes.work.tree import subtask_id
 from cuegraph.runtime.errors import ConfigurationError, LimitExceededError
-from cuegraph.state.chat import Task
+from cuegraph.runtime.text import well_formed
+from cuegraph.state.work import Task
 from cuegraph.tools import Context, Subtask
-from cuegraph.tools.revival import as_json
+from cuegraph.tools.serialization import as_json
 from cuegraph.tools.tool import name_of
 
 
@@ -25,20 +27,19 @@ async def decompose(
     returned = await session.call_helper(decomposer, helper_arguments(session, ctx, arguments))
 
     tasks: dict[str, Task] = {}
-    alike: Counter[str] = Counter()
     async for subtask in _each(returned):
         if len(job["ancestors"]) >= limits.subtask_depth:
             raise LimitExceededError(
                 f"subtasks may nest {limits.subtask_depth} deep (limits.subtask_depth)."
             )
-        _check_count(turn.subtasks + len(tasks) + 1, limits.subtasks)
+        _check_count(turn.context.subtasks + len(tasks) + 1, limits.subtasks)
         task = await _as_task(subtask, session)
-        # Named by what it does, so that splitting again after a correction repeats no write.
-        work = digest(job["family"], task.get("forced"), task.get("arguments", task["prompt"]))
-        alike[work] += 1
-        tasks[f"{work}.{alike[work]}"] = task
-    _check_count(turn.subtasks + len(tasks), limits.subtasks)  # others have split meanwhile
-    turn.subtasks += len(tasks)
+        ids = (subtask_id(job["family"], task, nth) for nth in count(1))
+        task_id = next(it for it in ids if it not in tasks)
+        # After a correction, an unchanged subtask keeps the answers that it was given.
+        tasks[task_id] = task if subtask.conditional else job["earlier_subtasks"].get(task_id, task)
+    _check_count(turn.context.subtasks + len(tasks), limits.subtasks)  # others have split meanwhile
+    turn.context.subtasks += len(tasks)
     return tasks
 
 
@@ -51,8 +52,8 @@ async def _each(returned: Any) -> AsyncIterator[Any]:
             yield item
 
 
-def _check_count(count: int, limit: int) -> None:
-    if count > limit:
+def _check_count(subtasks: int, limit: int) -> None:
+    if subtasks > limit:
         raise LimitExceededError(f"a turn may have {limit} subtasks (limits.subtasks).")
 
 
@@ -78,7 +79,8 @@ async def _as_task(subtask: Subtask, session: ToolSession) -> Task:
         )
 
     ancestors = [*session.job["ancestors"], parent.name]
-    task = Task(prompt=subtask.prompt, status="unrouted", calls=[], ancestors=ancestors)
+    task = new_task(well_formed(subtask.prompt))
+    task["ancestors"], task["parent"] = ancestors, session.job["family"]
     if names:
         task["forced"] = names
     if names and (subtask.arguments is not None or not any(tools[n].call_fields for n in names)):

@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession
-from cuegraph.nodes.work.inquiries import choose, field_inquiry, is_open
-from cuegraph.state.chat import Inquiry, Outcome
+from cuegraph.nodes.work.inquiries import choose, field_inquiry, invalid_value, is_open, reason_for
 from cuegraph.state.questions import Option
+from cuegraph.state.work import Inquiry, Outcome
 from cuegraph.tools import Context
 from cuegraph.tools.fields import Field
 from cuegraph.tools.results import as_options
-from cuegraph.tools.revival import revive
+from cuegraph.tools.serialization import as_type
 from cuegraph.tools.signature import Dependency, parameter_names
 
 
@@ -25,7 +25,7 @@ async def prepare(session: ToolSession, ctx: Context, *, recheck: bool = True) -
     """The function's typed arguments, less its context. A question ends the run instead."""
     job, request, phrases = session.job, session.tool.request, session.turn.phrases
     needs = {it.parameter: _needed(it, session) for it in session.tool.signature.dependencies}
-    values = dict(job["arguments"])
+    values = {**(job["agreed"]["generated"] if job["agreed"] else {}), **job["arguments"]}
     for field in request.fields.values():
         wanted = is_open(field, values, job["unclear"])
         reason = job["unclear"].get(field.name, "")
@@ -42,16 +42,15 @@ async def prepare(session: ToolSession, ctx: Context, *, recheck: bool = True) -
     validated = await request.validate(values, ctx.ai)
     if validated.arguments is not None:
         return {**needs, **validated.arguments}
-    name, reason = next(iter(validated.problems.items()))
+    name, problem = next(iter(validated.problems.items()))
     if not request.fields:
-        raise RunEndedError(Outcome(status="failed", reason=reason))
+        raise RunEndedError(Outcome(status="failed", reason=reason_for(problem, phrases)))
     field = request.fields[name or list(values or request.fields)[-1]]
-    reason = phrases.invalid.format(field=field.label, reason=reason)
-    raise asking(field_inquiry(field, phrases, reason))
+    raise asking(field_inquiry(field, phrases, invalid_value(field, problem, phrases)))
 
 
 def helper_arguments(session: ToolSession, ctx: Context, known: dict[str, Any]) -> dict[str, Any]:
-    """All that a decomposer or an options function may take: the context, and each typed value."""
+    """All that a helper, such as a decomposer, may take: the context, and each typed value."""
     tool = session.tool
     whole = known.get(tool.request.parameter or "")
     fields = {
@@ -66,7 +65,7 @@ def _typed(field: Field, given: Mapping[str, Any], request: Any) -> Any:
     if isinstance(request, BaseModel):
         return getattr(request, field.name)
     if field.name in given:
-        return revive(given[field.name], field.annotation)
+        return as_type(given[field.name], field.annotation)
     return field.schema.get("default")
 
 
@@ -74,7 +73,7 @@ def _needed(dependency: Dependency, session: ToolSession) -> Any:
     if dependency.parameter not in session.job["needs"]:
         return dependency.default
     key, value = session.job["needs"][dependency.parameter]
-    return revive(value, dependency.annotation, session.turn.originals.get(key))
+    return as_type(value, dependency.annotation, session.turn.context.originals.get(key))
 
 
 async def _options(

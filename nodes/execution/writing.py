@@ -1,74 +1,106 @@
-"""Running a tool that writes: confirmed first, recorded on both sides, and never run twice."""
+"""Running a write: on record before its effect, never twice, and to its end."""
 
+import asyncio
+from functools import partial
 from typing import Any
 
 from cuegraph.nodes.execution.body import run_body
-from cuegraph.nodes.execution.preparation import asking
-from cuegraph.nodes.execution.session import ToolSession
-from cuegraph.nodes.wording.notices import describe
-from cuegraph.state.chat import Inquiry, Outcome
-from cuegraph.state.writes import Write
+from cuegraph.nodes.execution.confirmation import require_consent
+from cuegraph.nodes.execution.session import ToolSession, logger
+from cuegraph.runtime.bridge import to_its_end
+from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.state.work import Outcome
+from cuegraph.state.writes import Write, WriteLog
+
+NOWHERE_TO_RECORD = (
+    "this graph's checkpoints outlive the process, so a crash could repeat a write. Give it a "
+    "place for their records: build_graph(data=...) or database=, or compile the host graph "
+    "with a durable store=."
+)
 
 
-def find_record(session: ToolSession) -> Write | None:
-    """The record that a crashed turn left of this very run."""
-    job = session.job
-    if not session.tool.declared.writes:
+async def find_record(session: ToolSession) -> Write | None:
+    """The record that an earlier turn left of this very run."""
+    job, log = session.job, session.turn.context.write_log
+    if log is None or not session.tool.declared.writes:
         return None
-    write = session.turn.journal.find(job["key"], job["tool"], job["request"])
-    if write:
-        write.told, session.idempotency_key = False, write.key
-    return write
+    # A message that is resent after a crash makes the same write under a new key.
+    message = job["turn"]["message"]
+    resent = (it for it in job["untold_twins"] if it.get("message", message) == message)
+    record = await log.find(job["key"])
+    if record is None and not job["agreed"]:
+        record = next(resent, None)
+    if record:
+        _adopt(session, record)
+    return record
 
 
 def recorded_outcome(session: ToolSession, write: Write) -> Outcome | None:
     """The outcome on record. None means that the write is safe to try again."""
-    if write.outcome is None and not session.tool.declared.idempotent:
+    if write["outcome"] is None and not session.tool.declared.idempotent:
         return Outcome(status="unknown")
-    return write.outcome
+    return write["outcome"]
 
 
 async def run_write(
-    session: ToolSession, arguments: dict[str, Any], write: Write | None
+    session: ToolSession, arguments: dict[str, Any], record: Write | None
 ) -> Outcome:
-    job, declared, journal = session.job, session.tool.declared, session.turn.journal
+    context = session.turn.context
+    if context.write_log is None:
+        logger.error("Tool %r was refused: %s", session.tool.name, NOWHERE_TO_RECORD)
+        session.turn.fail(ConfigurationError(f"A write was refused: {NOWHERE_TO_RECORD}"))
+        return Outcome(status="failed", reason=NOWHERE_TO_RECORD)
+    if record is None:
+        await session.guarded(partial(require_consent, session, arguments=arguments))
+
+    session.turn.budget.raise_if_cancelled()
+    writing = asyncio.ensure_future(_write(session, arguments, record, context.write_log))
+    context.writing.add(writing)
+    writing.add_done_callback(context.writing.discard)
+    try:
+        return await asyncio.shield(writing)
+    except asyncio.CancelledError:
+        session.turn.budget.cancel()  # the write sees this as `ctx.cancelled`
+        await to_its_end(writing)
+        raise
+
+
+async def _write(
+    session: ToolSession, arguments: dict[str, Any], write: Write | None, log: WriteLog
+) -> Outcome:
+    job, idempotent = session.job, session.tool.declared.idempotent
     if write is None:
-        if declared.confirm and not job["confirmed"]:
-            raise asking(_confirmation(session))
-        write = Write(job["key"], job["tool"], job["request"])
-        await journal.start(write)
+        write = Write(
+            key=job["key"],
+            tool=job["tool"],
+            arguments=job["request"],
+            outcome=None,
+            message=job["turn"]["message"],
+            request=job["request_id"],
+        )
+        rival = await log.claim(write)
+        _adopt(session, write := rival or write)
+        if rival:  # another run of the thread is at the same point
+            return write["outcome"] or Outcome(status="unknown")
 
     outcome = await run_body(session, arguments)
-    if outcome["status"] == "timed_out" and declared.idempotent:
+    if outcome["status"] == "timed_out" and idempotent:
         outcome = await run_body(session, arguments)
         if outcome["status"] not in ("ok", "empty"):  # the first attempt may still have worked
             return Outcome(status="unknown")
-    if outcome["status"] == "timed_out":
+    # One that saw a cancel and returned nothing may have stopped halfway.
+    if outcome["status"] == "timed_out" or (outcome["status"] == "empty" and session.saw_cancel):
         return Outcome(status="unknown")
-    if outcome["status"] == "empty":  # it may have returned early, having seen `ctx.cancelled`
-        session.turn.budget.raise_if_cancelled()
     if outcome["status"] == "asking":
-        await journal.withdraw(write)
+        del session.turn.context.written[write["key"]]
+        session.write = None
+        await log.withdraw(write["key"])
     else:
-        write.outcome = outcome
-        await journal.store(write)
+        write["outcome"] = outcome = outcome | {"memory": session.memory_changes}
+        await log.finish(write)
     return outcome
 
 
-def _confirmation(session: ToolSession) -> Inquiry:
-    """Shows every value that the write will use, defaults included."""
-    given, phrases = session.job["request"], session.turn.phrases
-    values = {
-        name: value
-        for name, field in session.tool.call_fields.items()
-        if (value := given.get(name, field.schema.get("default"))) is not None
-    }
-    for name, value in values.items():
-        if option := session.chosen.get(name):
-            # An id beside its label tells namesakes apart.
-            is_an_id = isinstance(option.value, int) and str(option.value) not in option.label
-            values[name] = f"{option.label} ({option.value})" if is_an_id else option.label
-        elif isinstance(value, bool):
-            values[name] = phrases.yes if value else phrases.no
-    text = phrases.confirm.format(request=describe(session.tool.name, values))
-    return Inquiry(field=None, text=text, options=[])
+def _adopt(session: ToolSession, write: Write) -> None:
+    session.idempotency_key = write["key"]
+    session.write = session.turn.context.written[write["key"]] = write

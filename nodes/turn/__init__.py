@@ -1,1 +1,1 @@
-"""The turn in progress: its settings, its voice and what came before it."""
+"""The turn in progress: its settings, its beginning and end, and its model steps."""

@@ -6,20 +6,13 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from cuegraph.state.chat import Outcome
-from cuegraph.state.phrases import Phrases
+from cuegraph.state.work import Outcome
 from cuegraph.state.writes import Write
+from cuegraph.tools.registry import Registry
+from cuegraph.understanding.phrases import Phrases
+from cuegraph.understanding.trimming import verbatim
 
 _ON_THE_MINUTE = re.compile(r"(?:(\d{4}-\d\d-\d\d)T)?(\d\d:\d\d):00")
-
-
-def spoken(name: str) -> str:
-    """A tool's or a field's name, as words."""
-    return name.replace("_", " ")
-
-
-def verbatim(value: Any) -> str:
-    return value if isinstance(value, str) else to_json(value).decode()
 
 
 def as_text(value: Any) -> str:
@@ -29,24 +22,25 @@ def as_text(value: Any) -> str:
     return " ".join(filter(None, moment.groups())) if moment else text
 
 
-def describe(tool: str, arguments: Mapping[str, Any]) -> str:
+def describe(title: str, arguments: Mapping[str, Any]) -> str:
     """A request on one line: `refund (number: 1042, method: card)`."""
-    values = ", ".join(f"{spoken(name)}: {_plain(value)}" for name, value in arguments.items())
-    return f"{spoken(tool)} ({values})" if values else spoken(tool)
+    values = ", ".join(f"{n.replace('_', ' ')}: {_plain(value)}" for n, value in arguments.items())
+    return f"{title} ({values})" if values else title
 
 
-def failure_notice(tool: str, outcome: Outcome, phrases: Phrases) -> str:
+def failure_notice(title: str, outcome: Outcome, phrases: Phrases) -> str:
     if reason := outcome.get("reason"):
-        return phrases.failed_because.format(tool=spoken(tool), reason=reason)
-    return phrases.failed.format(tool=spoken(tool))
+        return phrases.failed_because.format(tool=title, reason=reason)
+    return phrases.failed.format(tool=title)
 
 
-def write_notice(write: Write, phrases: Phrases) -> str:
-    request, outcome = describe(write.tool, write.arguments), write.outcome
-    if outcome is None:
+def write_notice(write: Write, registry: Registry, phrases: Phrases) -> str:
+    tool, title = registry.tools.get(write["tool"]), registry.title(write["tool"])
+    request = describe(title, tool.masked(write["arguments"]) if tool else {})
+    if (outcome := write["outcome"]) is None:
         return phrases.unknown.format(request=request)
     if outcome["status"] not in ("ok", "empty"):
-        return failure_notice(write.tool, outcome, phrases)
+        return failure_notice(title, outcome, phrases)
     if outcome.get("mode") == "answer":
         return str(outcome["value"])
     return phrases.done.format(request=request)

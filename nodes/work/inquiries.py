@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
-from cuegraph.state.chat import Inquiry, PendingQuestion
-from cuegraph.state.phrases import Phrases
 from cuegraph.state.questions import Option, Question
+from cuegraph.state.work import Inquiry, PendingQuestion
 from cuegraph.tools.fields import Field
 from cuegraph.tools.linking import LinkedTool
+from cuegraph.tools.requests import Problem
+from cuegraph.understanding.phrases import Phrases
 
 
 def is_open(field: Field, arguments: Mapping[str, Any], unclear: Collection[str]) -> bool:
@@ -31,18 +32,39 @@ def first_open_field(
 def field_inquiry(
     field: Field, phrases: Phrases, reason: str = "", options: Iterable[Option] = ()
 ) -> Inquiry:
-    if field.ask:
-        question = field.ask.text
-    elif description := field.schema.get("description"):
-        question = phrases.ask_described.format(field=field.label, description=description)
-    else:
-        question = phrases.ask.format(field=field.label)
+    question = field.ask.text if field.ask else _question(field, phrases)
     hint = "" if field.required else phrases.optional.format(skip=phrases.skip)
     return Inquiry(
         field=field.name,
         text=" ".join(filter(None, [reason, question, hint])),
         options=[(option.label, option.value) for option in options],
     )
+
+
+def _question(field: Field, phrases: Phrases) -> str:
+    """For a field with no `Ask`. A number's description comes along, since it may name the unit."""
+    description = field.schema.get("description", "").rstrip(".")
+    if is_boolean(field.schema):
+        subject = description or field.label
+        return phrases.ask_yes_no.format(field=subject[:1].upper() + subject[1:])
+    members = _members(field.schema)
+    if not all(it.get("type") in ("integer", "number") and "enum" not in it for it in members):
+        return phrases.ask.format(field=field.label)
+    question = phrases.ask_number.format(field=field.label)
+    if not description:
+        return question
+    described = {"field": field.label, "question": question, "description": description}
+    return phrases.ask_described.format(**described)
+
+
+def invalid_value(field: Field, problem: Problem, phrases: Phrases) -> str:
+    return phrases.invalid.format(field=field.label, reason=reason_for(problem, phrases))
+
+
+def reason_for(problem: Problem, phrases: Phrases) -> str:
+    if problem.phrase is None:
+        return problem.detail
+    return str(getattr(phrases, problem.phrase).format(detail=problem.detail))
 
 
 def options_of(inquiry: Inquiry, schema: JsonSchema, phrases: Phrases) -> list[Option]:
@@ -54,8 +76,11 @@ def options_of(inquiry: Inquiry, schema: JsonSchema, phrases: Phrases) -> list[O
     members = _members(schema)
     if not all("enum" in member or "const" in member for member in members):
         return []
-    values = [value for m in members for value in m.get("enum", [m.get("const")])]
-    return [Option(str(value), value) for value in values if value is not None]
+    options: list[Option] = []
+    for member in members:
+        values = member.get("enum", [member.get("const")])
+        options += map(Option, map(str, member.get("x-labels") or values), values)
+    return [option for option in options if option.value is not None]
 
 
 def answer_schema(inquiry: Inquiry, tool: LinkedTool) -> JsonSchema:

@@ -1,45 +1,59 @@
 """What `plan` hands to the nodes that it fans out to. Each job carries all that its node needs."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
-from cuegraph.nodes.turn.live import LiveTurn
-from cuegraph.nodes.wording.notices import as_text, failure_notice, spoken
-from cuegraph.nodes.work.agenda import Purpose, tools_to_replan
+from cuegraph.nodes.turn.active import ActiveTurn
+from cuegraph.nodes.wording.notices import as_text, failure_notice
 from cuegraph.nodes.work.tree import Branch, Run
-from cuegraph.state.chat import Exchange, Task
-from cuegraph.state.phrases import Phrases
+from cuegraph.state.chat import Exchange, TurnFacts
+from cuegraph.state.work import Outcome, Remembered, Shown, Task
+from cuegraph.state.writes import Write
+from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.prior import Earlier
+from cuegraph.understanding.phrases import Phrases
 
 FAILURES = ("failed", "timed_out", "unknown")
 
 
-class RouteJob(TypedDict):
-    turn: str
+class Job(TypedDict):
+    """The part of the state that every fanned-out node reads."""
+
+    turn: TurnFacts
+    memory: dict[str, str]
+    remembered: dict[str, Remembered]
+
+
+class RouteJob(Job):
     task_id: str
     task: Task
-    purpose: Purpose
-    without: list[str]
     history: list[Exchange]
 
 
-class ToolJob(TypedDict):
-    turn: str
-    key: str
+class ToolJob(Job):
     tool: str
-    family: str
     prompt: str
-    ancestors: list[str]
     earlier_messages: list[str]
+    key: str
+    prior: list[Earlier]
+    subtasks: list[dict[str, Any]]
+    request_id: str
+    family: str
+    ancestors: list[str]
     arguments: dict[str, Any]  # its own fields
     request: dict[str, Any]  # with those of its dependencies
     unclear: dict[str, str]
     needs: dict[str, tuple[str, Any]]  # by parameter: the run's key and its value
-    prior: list[Earlier]
-    subtasks: list[dict[str, Any]]
+    earlier_outcome: Outcome | None  # when it runs again
     skip_because: str | None
     split_key: str | None  # set while it has yet to be decomposed
-    confirmed: bool
+    earlier_subtasks: dict[str, Task]  # from a split before a correction
+    exhausted: list[str]  # the fields that its `Result.ask` may not ask for again
+    must_confirm: bool
+    agreed: Shown | None
+    approved_by: str | None
+    untold_twins: list[Write]  # equal writes that a crash left behind
+    open_approval: str | None  # the id of an approval for an equal write
 
 
 class DecideJob(ToolJob):
@@ -49,49 +63,83 @@ class DecideJob(ToolJob):
     subtask: Task
 
 
-def route_job(
-    branch: Branch, purpose: Purpose, history: list[Exchange], turn: LiveTurn
-) -> RouteJob:
-    return RouteJob(
-        turn=turn.id,
-        task_id=branch.id,
-        task=branch.task,
-        purpose=purpose,
-        without=tools_to_replan(branch),
-        history=history,
-    )
+def route_job(branch: Branch, turn: ActiveTurn) -> RouteJob:
+    history = turn.state["history"]
+    return RouteJob(**_job(turn), task_id=branch.id, task=branch.task, history=history)
 
 
-def tool_job(
-    run: Run, history: list[Exchange], turn: LiveTurn, children: Sequence[Branch] | None = None
-) -> ToolJob:
+def tool_job(run: Run, turn: ActiveTurn, children: Sequence[Branch] | None = None) -> ToolJob:
     if children is None:
         children = run.subtasks or ()
+    state, calls = turn.state, [place.call for place in run.places]
     to_split = run.tool.declared.decomposer and run.subtasks is None
+    tasks = state["tasks"] if to_split else {}
+    equal = (run.tool.name, run.arguments)
+    approvals = state["approvals"].values()
+    agreed = next((call["agreed"] for call in calls if "agreed" in call), None)
     return ToolJob(
-        turn=turn.id,
-        key=run.key,
+        **_job(turn),
         tool=run.tool.name,
-        family=run.family,
         prompt=run.branch.task["prompt"],
+        earlier_messages=earlier_messages(turn),
+        key=run.key,
+        prior=_prior(run, children),
+        subtasks=[_summary(child, turn.phrases) for child in children],
+        request_id=state["requests"][-1],
+        family=run.family,
         ancestors=run.branch.task["ancestors"],
-        earlier_messages=[exchange["said"] for exchange in history],
         arguments=run.tool.own(run.arguments),
         request=run.arguments,
         unclear=run.unclear,
         needs={name: (it.key, it.value) for name, it in run.needs.items() if it.status == "ok"},
-        prior=_prior(run, children),
-        subtasks=[_summary(child, turn.phrases) for child in children],
+        earlier_outcome=run.outcome,
         skip_because=_skip_reason(run, turn.phrases),
         split_key=run.split_key if to_split else None,
-        confirmed=any(place.call.get("confirmed") == run.key for place in run.places),
+        earlier_subtasks={id_: it for id_, it in tasks.items() if it.get("parent") == run.family},
+        exhausted=[
+            name
+            for place in run.places
+            for name, to in place.names.items()
+            if place.call.get("answers", {}).get(to, 0) >= turn.setup.limits.question_tries
+        ],
+        must_confirm=any("must_confirm" in call for call in calls),
+        agreed=agreed,
+        approved_by=next((call["approved_by"] for call in calls if "approved_by" in call), None),
+        untold_twins=[
+            write
+            for key, write in turn.untold.items()
+            if (write["tool"], write["arguments"]) == equal and key not in turn.context.written
+        ],
+        open_approval=next(
+            (a["id"] for a in approvals if (a["tool"], a["arguments"]) == equal), None
+        ),
     )
 
 
-def decide_job(parent: Run, child: Branch, history: list[Exchange], turn: LiveTurn) -> DecideJob:
+def idle_job(tool: LinkedTool, turn: ActiveTurn) -> ToolJob:
+    """Enough of a job to give `ctx` to a tool's `visible=` function, outside any run."""
+    job = {
+        "tool": tool.name,
+        "prompt": turn.facts["message"],
+        "key": "",
+        "prior": [],
+        "subtasks": [],
+    }
+    return cast(ToolJob, {**_job(turn), **job, "earlier_messages": earlier_messages(turn)})
+
+
+def decide_job(parent: Run, child: Branch, turn: ActiveTurn) -> DecideJob:
     siblings = parent.subtasks or []
-    job = tool_job(parent, history, turn, siblings[: siblings.index(child)])
+    job = tool_job(parent, turn, siblings[: siblings.index(child)])
     return DecideJob(**job, subtask_id=child.id, subtask=child.task)
+
+
+def earlier_messages(turn: ActiveTurn) -> list[str]:
+    return [exchange["said"] for exchange in turn.state["history"] if exchange["said"]]
+
+
+def _job(turn: ActiveTurn) -> Job:
+    return Job(turn=turn.facts, memory=turn.state["memory"], remembered=turn.remembered)
 
 
 def _prior(run: Run, children: Sequence[Branch]) -> list[Earlier]:
@@ -125,12 +173,16 @@ def _summary(child: Branch, phrases: Phrases) -> dict[str, Any]:
         status = "failed"
     elif results or any(r.tool.declared.writes and r.status == "empty" for r in child.runs):
         status = "ok"
-    elif task["status"] == "skipped" or any("ended" in call for call in task["calls"]):
+    elif (
+        task["status"] == "skipped"
+        or "waiting" in statuses
+        or any("ended" in c for c in task["calls"])
+    ):
         status = "skipped"
     else:
         status = "empty"
     reasons = [
-        failure_notice(run.tool.name, run.outcome, phrases)
+        failure_notice(run.tool.title, run.outcome, phrases)
         for run in child.runs
         if run.outcome and run.status in (*FAILURES, "skipped")
     ]
@@ -144,11 +196,11 @@ def _skip_reason(run: Run, phrases: Phrases) -> str | None:
     if (blocker := run.blocker) is None:
         return None
     if blocker.status == "ok":
-        return str(blocker.value)
+        return phrases.handed_over if blocker.mode == "handover" else str(blocker.value)
     if blocker.status != "empty":
-        return phrases.needs_failed.format(tool=spoken(blocker.tool.name))
+        return phrases.needs_failed.format(tool=blocker.tool.title)
     if blocker.tool.declared.exclude and blocker.arguments:  # its name would tell the user nothing
         return phrases.nothing_for.format(
-            values=", ".join(map(as_text, blocker.arguments.values()))
+            values=", ".join(map(as_text, blocker.tool.masked(blocker.arguments).values()))
         )
-    return phrases.needs_nothing.format(tool=spoken(blocker.tool.name))
+    return phrases.needs_nothing.format(tool=blocker.tool.title)

@@ -8,10 +8,9 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Any, cast
-from weakref import ref
+from typing import Any
 
-from cuegraph.state.chat import Call, ChatState, Mode, Outcome, Task, Update
+from cuegraph.state.work import Call, Mode, Outcome, Task
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.registry import Registry
 
@@ -20,6 +19,11 @@ _canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 def digest(*parts: Any) -> str:
     return blake2b(_canonical(parts).encode(), digest_size=16).hexdigest()
+
+
+def subtask_id(family: str, task: Task, nth: int) -> str:
+    """Named by what it does, so that splitting again after a correction repeats no write."""
+    return f"{digest(family, task.get('forced'), task.get('arguments', task['prompt']))}.{nth}"
 
 
 @dataclass(frozen=True)
@@ -34,19 +38,16 @@ class Place:
 @dataclass(eq=False)
 class Run:
     key: str
-    _branch: "ref[Branch]"  # weak, so that a tree is freed without the cycle collector
+    branch: "Branch"
     tool: LinkedTool
     arguments: dict[str, Any]
     needs: dict[str, "Run"]
     outcome: Outcome | None
     ordinal: int  # among its task's runs of this tool
+    remembered: bool  # it is the thread's one run of its tool
     places: list[Place] = field(default_factory=list)  # those whose calls have not ended
     call: Call | None = None  # set when it was asked for itself, not only as a dependency
     subtasks: list["Branch"] | None = None  # None until it has been decomposed
-
-    @property
-    def branch(self) -> "Branch":
-        return cast(Branch, self._branch())
 
     @property
     def family(self) -> str:
@@ -70,14 +71,14 @@ class Run:
         return {
             name: place.call["unclear"][place.names[name]]
             for place in self.places
-            if place.call.get("unclear")
+            if place.call.get("unclear") and not self.remembered
             for name in self.tool.request.fields
             if place.names[name] in place.call["unclear"]
         }
 
     @property
     def status(self) -> str | None:
-        return self.outcome["status"] if self.outcome else None
+        return self.outcome["status"] if self.outcome and "stale" not in self.outcome else None
 
     @property
     def value(self) -> Any:
@@ -96,10 +97,12 @@ class Run:
     @property
     def blocker(self) -> "Run | None":
         """The dependency, at any depth, that gave no value for this run, which is then skipped."""
-        for link in self.tool.links:
+        for link in self.tool.links if self.needs else ():
             dependency, needed = link.dependency, self.needs[link.dependency.parameter]
             if needed.status == "ok":
-                if needed.mode == "answer" and not dependency.takes_text:
+                if needed.mode == "handover" or (
+                    needed.mode == "answer" and not dependency.takes_text
+                ):
                     return needed
             elif not (needed.status == "empty" and dependency.optional):
                 return needed.blocker or needed
@@ -115,16 +118,11 @@ class Run:
 class Branch:
     """A task with its runs, lowest priority first."""
 
-    def __init__(
-        self,
-        task_id: str,
-        tasks: Mapping[str, Task],
-        outcomes: Mapping[str, Outcome],
-        registry: Registry,
-    ) -> None:
+    def __init__(self, task_id: str, tables: Mapping[str, Any], registry: Registry) -> None:
+        """`tables` has the state's `tasks`, `outcomes` and `remembered`."""
         self.id = task_id
-        self.task = tasks[task_id]
-        self._outcomes = outcomes
+        self.task: Task = tables["tasks"][task_id]
+        self._tables = tables
         self._runs: dict[str, Run] = {}
         self._counts: dict[str, int] = {}
         self.called: dict[int, Run] = {}
@@ -134,26 +132,31 @@ class Branch:
                 self.gone.append(call["tool"])
                 continue
             place = Place(index, call, {name: name for name in tool.call_fields})
-            run = self.called[index] = self._expand(tool, call["arguments"], place)
+            run = self.called[index] = self._expand(tool, dict(call["arguments"]), place)
             if "ended" not in call:
                 run.call = run.call or call
         self.runs = sorted(self._runs.values(), key=lambda run: run.tool.priority)
         for run in self.runs:
-            if run.tool.declared.decomposer and (split := outcomes.get(run.split_key)):
-                run.subtasks = [Branch(id_, tasks, outcomes, registry) for id_ in split["subtasks"]]
+            if run.tool.declared.decomposer and (split := tables["outcomes"].get(run.split_key)):
+                run.subtasks = [Branch(id_, tables, registry) for id_ in split["subtasks"]]
 
     def _expand(self, tool: LinkedTool, arguments: dict[str, Any], place: Place) -> Run:
-        needs = {}
-        for link in tool.links:
+        needs, settled = {}, None
+        if remembered := self._tables["remembered"].get(tool.name):
+            arguments, settled = remembered["arguments"], remembered["outcome"]
+        for link in () if settled else tool.links:
             names = {name: place.names[to] for name, to in link.names.items()}
             needs[link.dependency.parameter] = self._expand(
                 link.tool, link.arguments(arguments), Place(place.index, place.call, names)
             )
-        key = digest(self.id, tool.name, arguments)
+        epoch = [place.call["epoch"]] if place.call.get("epoch") else []
+        key = digest(self.id, tool.name, arguments, *epoch)
         if key not in self._runs:
             ordinal = self._counts[tool.name] = self._counts.get(tool.name, -1) + 1
-            outcome = self._outcomes.get(key)
-            self._runs[key] = Run(key, ref(self), tool, arguments, needs, outcome, ordinal)
+            outcome = self._tables["outcomes"].get(key, settled)
+            self._runs[key] = Run(
+                key, self, tool, arguments, needs, outcome, ordinal, remembered is not None
+            )
         run = self._runs[key]
         if "ended" not in place.call:
             run.places.append(place)
@@ -164,6 +167,27 @@ class Branch:
         """The runs that were asked for and gave a value."""
         called = dict.fromkeys(self.called.values())
         return [run for run in called if run.call and run.status == "ok"]
+
+    @property
+    def handover(self) -> str | None:
+        """The summary, if one of its tools has handed the thread to a person."""
+        return next((str(run.value) for run in self.all_runs() if run.mode == "handover"), None)
+
+    @property
+    def has_told(self) -> bool:
+        """Whether the user has heard anything of it yet."""
+        outcomes = [run.outcome for run in self.all_runs() if run.outcome]
+        return any("told" in it for it in (self.task, *self.task["calls"], *outcomes))
+
+    @property
+    def has_uncertain_write(self) -> bool:
+        return any(
+            run.tool.declared.writes
+            and run.outcome is not None
+            and run.status in ("failed", "unknown")
+            and "recoverable" not in run.outcome
+            for run in self.all_runs()
+        )
 
     @property
     def children(self) -> list["Branch"]:
@@ -181,20 +205,3 @@ class Branch:
             for child in run.subtasks or ():
                 yield from child.all_runs()
             yield run
-
-
-def current_request(state: ChatState, registry: Registry) -> Branch:
-    return Branch(state["requests"][-1], state["tasks"], state["outcomes"], registry)
-
-
-def forgotten(request: Branch, state: ChatState) -> Update:
-    """The update that removes a request's tasks and outcomes from state."""
-    if state["requests"] == [request.id]:
-        return {
-            "tasks": dict.fromkeys(state["tasks"]),
-            "outcomes": dict.fromkeys(state["outcomes"]),
-        }
-    return {
-        "tasks": dict.fromkeys(branch.id for branch in request.walk()),
-        "outcomes": dict.fromkeys(k for r in request.all_runs() for k in (r.key, r.split_key)),
-    }

@@ -1,0 +1,143 @@
+"""How a turn begins and ends."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, cast
+from uuid import uuid4
+from zoneinfo import ZoneInfo
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langgraph.types import Overwrite
+
+from cuegraph.ai import estimate_tokens
+from cuegraph.nodes.turn.active import ActiveTurn
+from cuegraph.runtime.bridge import in_thread
+from cuegraph.runtime.text import clip, well_formed
+from cuegraph.state.chat import ChatState, Exchange, TurnFacts, Update, thread_of
+from cuegraph.state.draft import Draft, Found, text_of
+from cuegraph.state.reply import Status
+from cuegraph.state.sources import Source
+from cuegraph.understanding.prompt import shortened
+from cuegraph.understanding.trimming import as_lines
+
+REPLY_CHARS = 2_000  # enough to follow up on, without paying for a long list again
+RESULT_TOKENS = 16_000  # of one turn's results, kept for later turns
+
+# When a turn's work has several kinds of ending, the first of these gives its status.
+_PRECEDENCE: tuple[tuple[str, Status], ...] = (
+    ("unknown", "failed"),
+    ("waiting", "waiting"),
+    ("content", "answered"),
+    ("failed", "failed"),
+    ("refused", "cancelled"),
+    ("dropped", "cancelled"),
+)
+
+
+async def begin_turn(state: ChatState, turn: ActiveTurn, message: str, message_id: str) -> Update:
+    """Starts from the thread as the last finished turn left it, whatever a cancelled one did."""
+    setup, context = turn.setup, turn.context
+    before = state.get("before") or thread_of(state)
+    preferences = before["preferences"] | context.preferences
+    zone = preferences.get("timezone", setup.timezone)
+    now = datetime.now().astimezone(await in_thread(ZoneInfo, zone) if zone else None)
+    log = context.write_log if setup.registry.has_writes or before["requests"] else None
+    context.turn = uuid4().hex
+    begun: dict[str, Any] = {
+        **before,
+        "before": before,
+        "preferences": preferences,
+        "notice": "",
+        "history": _history(state, message_id, setup.limits.history_turns),
+        "writes": {write["key"]: write for write in await log.untold()} if log else {},
+        "turn": TurnFacts(
+            id=context.turn,
+            message=well_formed(message),
+            message_id=message_id,
+            now=now.isoformat(),
+            language=preferences.get("language", setup.language),
+            locale=preferences.get("locale", setup.locale),
+        ),
+    }
+    turn.state = {**state, **begun}
+    tables = ("tasks", "outcomes", "memory", "remembered", "approvals", "writes")
+    return cast(Update, begun | {name: Overwrite(begun[name]) for name in tables})
+
+
+async def end_turn(turn: ActiveTurn, status: Status | None = None) -> Update:
+    """Makes the turn's one message, which has the id that its streamed chunks had."""
+    draft, facts, context = turn.draft, turn.facts, turn.context
+    text = text_of(draft)
+    final = draft | {"status": _status(draft, status), "results": [], "worded": []}
+    notes = {
+        "status": final["status"],
+        "error": draft.get("error"),
+        "sources": [asdict(source) for source in sources_of(draft)],
+        "data": draft.get("data", {}),
+    }
+    exchange = Exchange(
+        id=facts["message_id"],
+        said=facts["message"],
+        replied=clip(text, REPLY_CHARS),
+        results=_kept(draft.get("results", []), f"{facts['message']} {text}"),
+    )
+    if context.write_log and (told := draft.get("told")):
+        await context.write_log.mark_told(told)
+    return Update(
+        messages=[AIMessage(text, id=facts["id"], response_metadata=notes)],
+        reply=Overwrite(final),
+        history=[*turn.state["history"], exchange],
+        before=None,
+    )
+
+
+def sources_of(draft: Draft) -> list[Source]:
+    return list(dict.fromkeys(Source(*fields) for fields in draft.get("sources", ())))
+
+
+def latest_message(messages: Sequence[AnyMessage]) -> tuple[str, str]:
+    """The text and the id of what the user has just said."""
+    said = (message for message in reversed(messages) if isinstance(message, HumanMessage))
+    return next(((str(message.text), message.id or "") for message in said), ("", ""))
+
+
+def _status(draft: Draft, given: Status | None) -> Status:
+    if "error" in draft:
+        return "failed"
+    if given:
+        return given
+    endings = draft.get("endings", ["content"])
+    return next((status for ending, status in _PRECEDENCE if ending in endings), "declined")
+
+
+def _kept(results: Sequence[Found], topic: str) -> list[Found]:
+    """A turn's results, cut down for the history. A small one leaves its room to the others."""
+    room, kept = RESULT_TOKENS, {}
+    by_size = sorted(range(len(results)), key=lambda at: len(str(results[at]["value"])))
+    for position, at in enumerate(by_size):
+        found = results[at].copy()
+        found.pop("writes", None)
+        if "spoken" in found:
+            found["value"] = found["value"][:REPLY_CHARS]
+        kept[at] = shortened(found, topic, room // (len(results) - position))
+        room -= estimate_tokens(as_lines(kept[at]["value"]))
+    return [kept[at] for at in sorted(kept)]
+
+
+def _history(state: ChatState, message_id: str, turns: int) -> list[Exchange]:
+    """The graph's own last turns, and after them any that only the host's messages hold."""
+    own = state.get("history", [])
+    known = {exchange.get("id") for exchange in own}
+    others: list[Exchange] = []
+    replied = ""
+    for message in reversed(state["messages"]):
+        if isinstance(message, AIMessage):
+            replied = replied or clip(well_formed(message.text), REPLY_CHARS)
+        elif isinstance(message, HumanMessage) and message.id != message_id:
+            said = well_formed(message.text)
+            if message.id in known or (own and own[-1]["said"] == said) or len(others) == turns:
+                break
+            others.insert(0, Exchange(id=message.id or "", said=said, replied=replied, results=[]))
+            replied = ""
+    return [*own, *others][-turns:] if turns else []
