@@ -40,6 +40,7 @@ from .knowledge import (
 )
 from .runtime.budget import Usage as Usage
 from .runtime.errors import (
+    ApprovalError as ApprovalError,
     ConfigurationError as ConfigurationError,
     CuegraphError as CuegraphError,
     InvalidInputError as InvalidInputError,
@@ -60,15 +61,15 @@ from .state.events import (
     TurnStarted as TurnStarted,
 )
 from .state.ingestion import IngestReport as IngestReport
-from .state.phrases import Phrases as Phrases
 from .state.questions import Option as Option, Question as Question
 from .state.reply import Reply as Reply
 from .state.sources import Source as Source
 from .state.steps import Step as Step
-from .threads.records import Turn as Turn
+from .threads.records import Approval as Approval, ThreadSummary as ThreadSummary, Turn as Turn
 from .tools import (
     Ask as Ask,
     Context as Context,
+    GuardedCall as GuardedCall,
     Inferred as Inferred,
     Needs as Needs,
     Plugin as Plugin,
@@ -78,3 +79,4 @@ from .tools import (
     Tool as Tool,
     ToolError as ToolError,
 )
+from .understanding.phrases import Phrases as Phrases

@@ -3,22 +3,24 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self, Unpack
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 from uuid import uuid4
 
 from cuegraph.ai import Ai, ToolSpec
-from cuegraph.building import Options, Plugins, assemble, distinct, settings_from
-from cuegraph.graphs.chat import ChatGraph, build_chat_graph, build_turn_graph
+from cuegraph.building import Options, Plugins, assemble, distinct, open_database, settings_from
+from cuegraph.graphs.chat import build_chat_graph
 from cuegraph.knowledge import Knowledge
-from cuegraph.nodes.turn.live import LiveTurn
 from cuegraph.runtime.bridge import to_its_end, wait
-from cuegraph.runtime.errors import ConfigurationError, InvalidInputError
-from cuegraph.settings import Settings
+from cuegraph.runtime.errors import ApprovalError, ConfigurationError, InvalidInputError
+from cuegraph.runtime.text import well_formed
+from cuegraph.state.context import StaffAction
 from cuegraph.state.events import Event, Listener, TextDelta, TurnFinished
-from cuegraph.state.reply import Reply
-from cuegraph.threads.records import Turn
-from cuegraph.threads.sqlite import SqliteDatabase
+from cuegraph.state.preferences import checked_preferences
+from cuegraph.state.reply import Reply, Status
+from cuegraph.threads.records import Approval, ThreadSummary, Turn
+from cuegraph.threads.saver import LatestCheckpointSaver
 from cuegraph.threads.store import ThreadStore
 from cuegraph.threads.transcripts import Fork, Transcript, footer
 from cuegraph.threads.turns import Message, TurnRunner
@@ -28,7 +30,19 @@ if TYPE_CHECKING:
     from cuegraph.state.ingestion import IngestReport, Progress
 
 ID_CHARS = 256
+LONGEST_PAGE = 1_000
 StrPath = str | os.PathLike[str]
+
+
+class TurnOptions(TypedDict, total=False):
+    """What `ask` and `stream` take. The thread keeps its language, locale and time zone."""
+
+    thread: str | None  # with none, the turn starts a thread, and the reply names it
+    user: str | None  # the thread belongs to the user who started it
+    reply_to: str | None  # the id of the question being answered; it makes resending harmless
+    language: str | None
+    locale: str | None
+    timezone: str | None
 
 
 class Assistant:
@@ -40,15 +54,12 @@ class Assistant:
     def __init__(self, plugins: Plugins = None, **options: Unpack[Options]) -> None:
         self.settings = settings_from(options)
         self.plugins = select_plugins(plugins, self.settings.domain, self.settings.system)
-        self._setup = assemble(self.plugins, self.settings, options)
+        database = open_database(self.settings)
+        self._setup = assemble(self.plugins, self.settings, options, database)
         self._owns_knowledge = options.get("knowledge") is None
-        self._stores = {os.getpid(): _thread_store(self.settings)}
-        self._turn_graph = build_turn_graph(self._setup)
-
-    @cached_property
-    def graph(self) -> ChatGraph:
-        """Its graph, as `build_graph` gives it."""
-        return build_chat_graph(self._setup)
+        self._threads = ThreadStore(database, self.settings.limits.history_turns)
+        self.graph = build_chat_graph(self._setup)  # as `build_graph` gives it
+        self._saving_graph = self.graph.copy({"checkpointer": LatestCheckpointSaver(database)})
 
     @property
     def knowledge(self) -> Knowledge:
@@ -68,46 +79,24 @@ class Assistant:
         """Its tools, each with the fields that a call to it takes."""
         return [tool.spec for tool in self._setup.registry.tools.values()]
 
-    async def ask(
-        self,
-        message: str,
-        *,
-        thread: str | None = None,
-        user: str | None = None,
-        reply_to: str | None = None,
-    ) -> Reply:
-        """Take one turn. With no `thread`, start one: the reply names it.
+    async def ask(self, message: str, **options: Unpack[TurnOptions]) -> Reply:
+        """Take one turn."""
+        return await self._take_turn(message, options, None)
 
-        `reply_to` is the id of the question being answered, which makes a resent reply harmless.
-        """
-        return await self._take_turn(message, thread, user, reply_to, None)
-
-    def ask_sync(
-        self,
-        message: str,
-        *,
-        thread: str | None = None,
-        user: str | None = None,
-        reply_to: str | None = None,
-    ) -> Reply:
+    def ask_sync(self, message: str, **options: Unpack[TurnOptions]) -> Reply:
         """`ask` for sync code. It works in Jupyter too."""
-        if self._threads.queue.waits_on(thread, asyncio._get_running_loop()):
+        if self._threads.queue.waits_on(
+            thread := options.get("thread"), asyncio._get_running_loop()
+        ):
             raise ConfigurationError(
                 f"ask_sync would wait for ever: thread {thread!r} has an unfinished turn on the "
                 "event loop that it blocks. Use `await ask(...)`, or close that turn's stream."
             )
-        return wait(self.ask(message, thread=thread, user=user, reply_to=reply_to))
+        return wait(self.ask(message, **options))
 
-    def stream(
-        self,
-        message: str,
-        *,
-        thread: str | None = None,
-        user: str | None = None,
-        reply_to: str | None = None,
-    ) -> AsyncGenerator[Event, None]:
+    def stream(self, message: str, **options: Unpack[TurnOptions]) -> AsyncGenerator[Event, None]:
         """`ask` as events; the last holds the reply. Closing the stream cancels the turn."""
-        return _as_events(partial(self._take_turn, message, thread, user, reply_to))
+        return _as_events(partial(self._take_turn, message, options))
 
     def stream_transcript(
         self, messages: Iterable[tuple[str, str]], *, user: str | None = None, scope: str = ""
@@ -121,9 +110,8 @@ class Assistant:
             transcript, phrases = Transcript.of(messages, scope), self._setup.phrases
             fork = Fork(self._threads, transcript, user, phrases)
             await fork.locate()
-            reply = await self._take_turn(
-                transcript.message, fork.thread, user, None, listener, fork
-            )
+            where = TurnOptions(thread=fork.thread, user=user)
+            reply = await self._take_turn(transcript.message, where, listener, fork)
             if rest := footer(reply, phrases):
                 listener(TextDelta(rest))
             return reply.model_copy(update={"text": reply.text + rest})
@@ -141,6 +129,47 @@ class Assistant:
     async def forget(self, thread: str, *, user: str | None = None) -> bool:
         """Stop and erase the thread. False if it had no turns."""
         return await self._threads.forget(_checked("thread", thread), _user(user))
+
+    async def threads(
+        self,
+        *,
+        user: str | None = None,
+        status: Status | None = None,
+        since: datetime | None = None,
+        everyone: bool = False,
+        limit: int = 50,
+        after: ThreadSummary | None = None,
+    ) -> list[ThreadSummary]:
+        """The user's threads, or `everyone`'s, newest first. A page follows the one `after`."""
+        if everyone and user is not None:
+            raise InvalidInputError("Give either user= or everyone=True, not both.")
+        return await self._threads.listing.threads(
+            _user(user), everyone, status, since, _page_size(limit), after
+        )
+
+    async def approvals(
+        self, role: str | None = None, *, limit: int = 100, after: Approval | None = None
+    ) -> list[Approval]:
+        """The open approvals for a role, or for all, oldest first, and paged as `threads` is."""
+        return await self._threads.listing.approvals(role, _page_size(limit), after)
+
+    async def approve(self, id: str, *, by: str) -> Reply:
+        """Run the write, if its data still holds. The reply joins its thread."""
+        return await self._decide(StaffAction(action="approve", id=id, by=_checked("staff", by)))
+
+    async def reject(self, id: str, *, by: str, reason: str = "") -> Reply:
+        """Drop the write. The user sees the `reason`."""
+        action = StaffAction(action="reject", id=id, by=_checked("staff", by))
+        return await self._decide(action | {"text": self._text(reason)})
+
+    async def post(self, thread: str, text: str, *, by: str) -> Reply:
+        """Write to the thread's user as a person."""
+        action = StaffAction(action="post", text=self._text(text), by=_checked("staff", by))
+        return await self._act_on(thread, action)
+
+    async def hand_back(self, thread: str) -> Reply:
+        """End a hand-over. The assistant goes on, and knows what was said meanwhile."""
+        return await self._act_on(thread, StaffAction(action="hand_back"))
 
     async def ingest(
         self,
@@ -193,32 +222,41 @@ class Assistant:
     def __exit__(self, *_: object) -> None:
         wait(self.aclose())
 
-    @property
-    def _threads(self) -> ThreadStore:
-        """A server may fork its workers after making the assistant. Each needs its own store."""
-        if (process := os.getpid()) not in self._stores:
-            self._stores.setdefault(process, _thread_store(self.settings))
-        return self._stores[process]
-
     async def _take_turn(
-        self,
-        text: str,
-        thread: str | None,
-        user: str | None,
-        reply_to: str | None,
-        listener: Listener | None,
-        fork: Fork | None = None,
+        self, text: str, options: TurnOptions, listener: Listener | None, fork: Fork | None = None
     ) -> Reply:
+        if unknown := options.keys() - TurnOptions.__annotations__.keys():
+            raise TypeError(f"A turn takes no argument {min(unknown)!r}.")
+        thread = options.get("thread")
+        message = Message(
+            text=self._text(text),
+            thread=uuid4().hex if thread is None else _checked("thread", thread),
+            user=_user(options.get("user")),
+            reply_to=options.get("reply_to"),
+            preferences=await checked_preferences(options),
+        )
+        runner = TurnRunner(self._saving_graph, self._setup, message, listener)
+        return await runner.run(fork or self._threads)
+
+    async def _decide(self, decision: StaffAction) -> Reply:
+        thread = await self._threads.listing.thread_of_approval(
+            _checked("approval", decision["id"])
+        )
+        if thread is None:
+            raise ApprovalError("That approval is not open: it is unknown, or was already decided.")
+        return await self._act_on(thread, decision)
+
+    async def _act_on(self, thread: str, action: StaffAction) -> Reply:
+        """Staff take their turn in the thread's queue, and tools see its owner as the user."""
+        owner = await self._threads.owner(_checked("thread", thread))
+        message = Message(text="", thread=thread, user=owner, staff_action=action)
+        return await TurnRunner(self._saving_graph, self._setup, message, None).run(self._threads)
+
+    def _text(self, text: str) -> str:
         if not isinstance(text, str):
             raise InvalidInputError(f"A message must be text, not {type(text).__name__}.")
         self.settings.limits.check_message(text)
-        # Half an emoji, as a client that cuts a text leaves it, cannot be sent to any model.
-        text = text.encode(errors="replace").decode()
-        message = Message(
-            text, uuid4().hex if thread is None else _checked("thread", thread), reply_to
-        )
-        turn = LiveTurn(self._setup, user=_user(user), listener=listener)
-        return await TurnRunner(self._turn_graph, message, turn).run(fork or self._threads)
+        return well_formed(text)
 
 
 async def _as_events(
@@ -236,13 +274,10 @@ async def _as_events(
             await to_its_end(asyncio.wait([turn]))
 
 
-def _thread_store(settings: Settings) -> ThreadStore:
-    turns = settings.limits.history_turns
-    if settings.database is None:
-        return ThreadStore(SqliteDatabase(settings.data), turns)
-    from cuegraph.threads.postgres import PostgresDatabase
-
-    return ThreadStore(PostgresDatabase(settings.database.get_secret_value()), turns)
+def _page_size(limit: int) -> int:
+    if not 1 <= limit <= LONGEST_PAGE:
+        raise InvalidInputError(f"limit must be from 1 to {LONGEST_PAGE:,}, not {limit}.")
+    return limit
 
 
 def _checked(kind: str, name: str) -> str:

@@ -1,23 +1,28 @@
 """From plugins and settings to a graph."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from cuegraph.ai import Ai, LlmOptions, ModelLike
 from cuegraph.ai.embeddings import Embeddings
-from cuegraph.graphs.chat import ChatGraph, build_chat_graph
+from cuegraph.graphs.chat import build_chat_graph
+from cuegraph.graphs.running import ChatGraph
 from cuegraph.knowledge import Knowledge, Neo4jSettings
 from cuegraph.nodes.turn.setup import Setup
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.runtime.limits import Limits
 from cuegraph.settings import Settings
-from cuegraph.state.phrases import LANGUAGES, Phrases
+from cuegraph.threads.database import Database
+from cuegraph.threads.sqlite import SqliteDatabase
+from cuegraph.threads.write_log import StoredWriteLog
 from cuegraph.tools import Plugin
 from cuegraph.tools.documents import document_search
 from cuegraph.tools.plugin import DEFAULT, select_plugins
 from cuegraph.tools.registry import Registry
-from cuegraph.understanding.routing import Router
+from cuegraph.understanding.phrases import Phrases
+from cuegraph.understanding.shortlist import Shortlist
 
 Plugins = Iterable[Plugin] | Plugin | None
 
@@ -41,6 +46,7 @@ class Options(TypedDict, total=False):
     language: str | None
     phrases: Phrases | None
     locale: str | None
+    timezone: str | None
     instructions: str | None
     answer_from_memory: bool | None
     limits: Limits | Mapping[str, float] | None
@@ -50,7 +56,7 @@ def build_graph(plugins: Plugins = None, **options: Unpack[Options]) -> ChatGrap
     """The compiled chat graph, with no checkpointer: for Studio, or as a node of a host's graph."""
     settings = settings_from(options)
     chosen = select_plugins(plugins, settings.domain, settings.system)
-    return build_chat_graph(assemble(chosen, settings, options))
+    return build_chat_graph(assemble(chosen, settings, options, open_database(settings)))
 
 
 def settings_from(options: Options) -> Settings:
@@ -67,7 +73,18 @@ def settings_from(options: Options) -> Settings:
     return Settings.load(**plain)
 
 
-def assemble(plugins: list[Plugin], settings: Settings, options: Options) -> Setup:
+def open_database(settings: Settings) -> Database:
+    """The conversations' database. It connects on first use."""
+    if settings.database is None:
+        return SqliteDatabase(settings.data)
+    from cuegraph.threads.postgres import PostgresDatabase
+
+    return PostgresDatabase(settings.database.get_secret_value())
+
+
+def assemble(
+    plugins: list[Plugin], settings: Settings, options: Options, database: Database
+) -> Setup:
     """Check the plugins and put the parts together. Nothing is opened or downloaded yet."""
     model = options.get("model") or settings.model
     ai = Ai(
@@ -87,20 +104,25 @@ def assemble(plugins: list[Plugin], settings: Settings, options: Options) -> Set
     search = document_search(domains)
     if all(tool.name != search.name for tool in tools):  # a plugin may bring its own
         tools.append(search)
-    registry = Registry(tools, ai=ai, exclude=options.get("exclude", ()))
+    guards = [guard for plugin in plugins for guard in plugin.guards]
+    registry = Registry(tools, ai=ai, exclude=options.get("exclude", ()), guards=guards)
+    specs = [tool.spec for tool in registry.tools.values()]
     instructions = [settings.instructions, *(plugin.instructions for plugin in plugins)]
     return Setup(
         registry=registry,
-        router=Router([t.spec for t in registry.offered.values()], embeddings=knowledge.embeddings),
+        shortlist=Shortlist(specs, knowledge.embeddings),
         ai=ai,
         knowledge=knowledge,
         domains=domains,
         services=options.get("services"),
         limits=settings.limits,
-        phrases=options.get("phrases") or LANGUAGES[settings.language],
+        language=settings.language,
+        phrases=Phrases.of(settings.language, options.get("phrases")),
+        timezone=settings.timezone,
         locale=settings.locale,
         instructions="\n".join(filter(None, instructions)),
         answer_from_memory=settings.answer_from_memory,
+        write_log=partial(StoredWriteLog.for_host, database) if database.shared else None,
     )
 
 

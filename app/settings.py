@@ -1,13 +1,10 @@
 """Settings: from arguments, then the environment, then `cuegraph.yaml`."""
 
 import os
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
-from zoneinfo import available_timezones
 
 import yaml
-from babel import Locale, UnknownLocaleError
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
@@ -15,37 +12,9 @@ from cuegraph.ai import LlmOptions
 from cuegraph.knowledge import Neo4jSettings
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.runtime.limits import Limits
+from cuegraph.state.preferences import checked_language, checked_locale, checked_timezone
 
 FILE = Path("cuegraph.yaml")
-
-
-def checked_language(code: str) -> str:
-    """Returns Babel's spelling of a language code, such as `pt_BR`. Reads files."""
-    return _babel_name(code, "language code; write one like en, de or pt-BR")
-
-
-def checked_locale(code: str) -> str:
-    """Returns Babel's spelling of a locale, such as `en_GB`. Reads files."""
-    return _babel_name(code, "locale; write one like en_GB or hu_HU")
-
-
-def checked_timezone(name: str) -> str:
-    """Returns IANA's spelling of a time zone, such as `Europe/Budapest`. Reads files."""
-    if known := _timezones().get(name.lower()):
-        return known
-    raise ValueError(f"{name!r:.60} is no time zone; write one like Europe/Budapest or UTC")
-
-
-def _babel_name(code: str, expected: str) -> str:
-    try:
-        return str(Locale.parse(code.replace("-", "_")))
-    except (UnknownLocaleError, ValueError):
-        raise ValueError(f"{code!r:.60} is no {expected}") from None
-
-
-@cache
-def _timezones() -> dict[str, str]:
-    return {name.lower(): name for name in available_timezones() - {"localtime"}}
 
 
 # Made absolute at once: a folder opens on first use, when the working folder may have changed.

@@ -15,7 +15,8 @@ from typing import Any, TypeVar
 
 from cuegraph.runtime.bridge import renew_after_fork
 from cuegraph.runtime.errors import ConfigurationError, StorageError, needs_extra
-from cuegraph.threads.database import Sql, create_tables
+from cuegraph.threads.database import Sql
+from cuegraph.threads.schema import create_tables
 
 with needs_extra("postgres", "Keeping conversations in PostgreSQL"):
     import psycopg

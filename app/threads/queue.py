@@ -85,7 +85,7 @@ class TurnQueue:
                     await asyncio.shield(asyncio.wrap_future(ahead.done))
                 else:
                     await asyncio.sleep(POLL_SECONDS)
-                await to_its_end(self._database.transact(claim))
+                await to_its_end(self._database.transact(claim, durable=False))
             self._watch()
             yield ticket
         finally:
@@ -105,7 +105,7 @@ class TurnQueue:
                 sql("UPDATE cuegraph_tickets SET cancelled = 1 WHERE ticket = ?", number)
             return number
 
-        if (number := await self._database.transact(mark)) is None:
+        if (number := await self._database.transact(mark, durable=False)) is None:
             return False
         with suppress(TimeoutError):
             async with asyncio.timeout(CANCEL_SECONDS):
@@ -141,7 +141,7 @@ class TurnQueue:
         try:
             if before:
                 await asyncio.shield(asyncio.wrap_future(before))
-            await self._database.transact(claim)
+            await self._database.transact(claim, durable=False)
         finally:
             with self._lock:
                 if self._arriving.get(thread) is mine:
@@ -163,7 +163,7 @@ class TurnQueue:
 
     async def _give_back(self, ticket: Ticket[Any]) -> None:
         try:
-            await self._database.transact(ticket.give_back)
+            await self._database.transact(ticket.give_back, durable=False)
         except StorageError:
             self._unreturned.add(ticket.number)  # other processes would wait for it for ever
             self._watch()

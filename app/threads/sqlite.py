@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 
 from cuegraph.runtime.bridge import renew_after_fork
 from cuegraph.runtime.errors import StorageError
-from cuegraph.threads.database import Sql, create_tables
+from cuegraph.threads.database import Sql
+from cuegraph.threads.schema import create_tables
 
 T = TypeVar("T")
 

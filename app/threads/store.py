@@ -1,43 +1,51 @@
-"""Reading and writing conversations. A turn is one transaction to begin and one to end."""
+"""Reading and erasing conversations. A turn is one transaction to begin and one to end."""
 
-import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import asdict, dataclass
 from typing import Any
 
-from cuegraph.state.chat import Checkpoint, Exchange
-from cuegraph.state.writes import Journal, Write
+from cuegraph.runtime.bridge import renew_after_fork
+from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.threads.database import Database, Sql
-from cuegraph.threads.queue import Ticket, TurnQueue, check_owner
-from cuegraph.threads.records import Turn, encode
-
-
-@dataclass(frozen=True)
-class ThreadState:
-    """What a turn starts from."""
-
-    turns: int
-    history: list[Exchange]
-    checkpoint: Checkpoint | None
-    writes: list[Write]
+from cuegraph.threads.held import HeldThread, ThreadState
+from cuegraph.threads.listing import Listing
+from cuegraph.threads.queue import TurnQueue, check_owner
+from cuegraph.threads.records import Turn, decode
+from cuegraph.threads.saver import stored_checkpoint
+from cuegraph.threads.write_log import untold_writes
 
 
 class ThreadStore:
     def __init__(self, database: Database, history_turns: int) -> None:
         self.database = database
         self.history_turns = history_turns
-        self.queue = TurnQueue(database)
+        self.listing = Listing(database)
+        self._start_queue()
+        renew_after_fork(self, ThreadStore._start_queue)
 
     @asynccontextmanager
     async def hold(
         self, thread: str, user: str | None, on_cancel: Callable[[], None]
-    ) -> AsyncIterator["HeldThread"]:
-        async with self.queue.hold(
-            thread, user, lambda sql: self.load(sql, thread), on_cancel
-        ) as ticket:
-            assert ticket.loaded is not None
-            yield HeldThread(self.database, ticket, ticket.loaded)
+    ) -> AsyncIterator[HeldThread]:
+        def load(sql: Sql) -> ThreadState:
+            select = (
+                "SELECT memory FROM cuegraph_turns WHERE thread = ? ORDER BY number DESC LIMIT ?"
+            )
+            history = [decode(memory) for (memory,) in sql(select, thread, self.history_turns)]
+            turns, checkpoint = self.count_turns(sql, thread), stored_checkpoint(sql, thread)
+            return ThreadState(turns, history[::-1], checkpoint, untold_writes(sql, thread))
+
+        async with self.queue.hold(thread, user, load, on_cancel) as ticket:
+            yield HeldThread(self.database, ticket)
+
+    def count_turns(self, sql: Sql, thread: str) -> int:
+        return sql("SELECT MAX(number) FROM cuegraph_turns WHERE thread = ?", thread)[0][0] or 0
+
+    async def owner(self, thread: str) -> str | None:
+        select = "SELECT owner FROM cuegraph_threads WHERE thread = ? AND at IS NOT NULL"
+        if not (rows := await self.database.query(select, thread)):
+            raise InvalidInputError(f"There is no thread {thread!r}.")
+        return rows[0][0]  # type: ignore[no-any-return]
 
     async def history(self, thread: str, user: str | None) -> list[Turn]:
         def read(sql: Sql) -> Any:
@@ -45,103 +53,32 @@ class ThreadStore:
                 return []
             return sql("SELECT record FROM cuegraph_turns WHERE thread = ? ORDER BY number", thread)
 
-        return [Turn.from_bytes(record) for (record,) in await self.database.transact(read)]
+        rows = await self.database.transact(read, durable=False)
+        return [Turn.from_bytes(record) for (record,) in rows]
 
     async def forget(self, thread: str, user: str | None) -> bool:
+        """It reads nothing of the thread, so it works on a damaged one too."""
+
         def delete(sql: Sql) -> None:
-            for table in ("threads", "turns", "writes", "forks"):
+            for table in ("threads", "turns", "checkpoints", "writes", "approvals", "forks"):
                 sql(f"DELETE FROM cuegraph_{table} WHERE thread = ?", thread)
 
         await self.queue.cancel(thread, user)
-        async with self.hold(thread, user, lambda: None) as held:
-            await self.database.transact(delete, durable=True)
+        async with self.queue.hold(
+            thread, user, lambda sql: self.count_turns(sql, thread), lambda: None
+        ) as ticket:
+            await self.database.transact(delete)
         await self.database.purge()
-        return held.state.turns > 0
+        return bool(ticket.loaded)
 
     async def check(self) -> None:
-        """Raise `StorageError` unless the database answers."""
+        """Raises `StorageError` unless the database answers."""
         await self.database.query("SELECT version FROM cuegraph_format")
 
     async def aclose(self) -> None:
         await self.queue.aclose()
         await self.database.aclose()
 
-    def load(self, sql: Sql, thread: str) -> ThreadState:
-        latest = sql(
-            """SELECT number, memory FROM cuegraph_turns
-            WHERE thread = ? ORDER BY number DESC LIMIT ?""",
-            thread,
-            max(self.history_turns, 1),
-        )
-        [(checkpoint,)] = sql("SELECT checkpoint FROM cuegraph_threads WHERE thread = ?", thread)
-        writes = sql("SELECT record, told FROM cuegraph_writes WHERE thread = ?", thread)
-        return ThreadState(
-            turns=latest[0][0] if latest else 0,
-            history=[json.loads(memory) for _, memory in reversed(latest)],
-            checkpoint=checkpoint and json.loads(checkpoint),
-            writes=[Write(**json.loads(record) | {"told": bool(told)}) for record, told in writes],
-        )
-
-
-class HeldThread(Journal):
-    """A thread while one turn holds it. It is also that turn's durable record of writes."""
-
-    def __init__(self, database: Database, ticket: Ticket[ThreadState], state: ThreadState) -> None:
-        super().__init__(state.writes)
-        self.state = state
-        self._database = database
-        self._ticket = ticket
-        self._thread = ticket.thread
-
-    async def store(self, write: Write) -> None:
-        def upsert(sql: Sql) -> None:
-            self._ticket.assert_held(sql)
-            sql(
-                """INSERT INTO cuegraph_writes (thread, key, record) VALUES (?, ?, ?)
-                ON CONFLICT (thread, key) DO UPDATE SET record = excluded.record""",
-                self._thread,
-                write.key,
-                encode(asdict(write)),
-            )
-
-        await self._database.transact(upsert, durable=True)
-
-    async def erase(self, write: Write) -> None:
-        delete = "DELETE FROM cuegraph_writes WHERE thread = ? AND key = ?"
-        await self._database.transact(lambda sql: sql(delete, self._thread, write.key))
-
-    async def last_turn(self) -> Turn | None:
-        select = "SELECT record FROM cuegraph_turns WHERE thread = ? AND number = ?"
-        rows = await self._database.query(select, self._thread, self.state.turns)
-        return Turn.from_bytes(rows[0][0]) if rows else None
-
-    async def commit(self, turn: Turn, memory: Exchange, checkpoint: Checkpoint | None) -> None:
-        """Store the turn and what it leaves open, and pass the thread on: all or nothing."""
-        await self._commit(turn, memory, checkpoint, also=lambda sql: None)
-
-    async def _commit(
-        self,
-        turn: Turn,
-        memory: Exchange,
-        checkpoint: Checkpoint | None,
-        also: Callable[[Sql], Any],
-    ) -> None:
-        thread = self._thread
-        row = (thread, self.state.turns + 1, encode(memory), turn.to_bytes())
-        paused = encode(checkpoint) if checkpoint else None
-        told = [write.key for write in self.writes.values() if write.told]
-        # A paused request may yet come to one of them.
-        settle = "UPDATE cuegraph_writes SET told = 1" if paused else "DELETE FROM cuegraph_writes"
-
-        def save(sql: Sql) -> None:
-            self._ticket.assert_held(sql)
-            sql("INSERT INTO cuegraph_turns VALUES (?, ?, ?, ?)", *row)
-            if paused or self.state.checkpoint:
-                sql("UPDATE cuegraph_threads SET checkpoint = ? WHERE thread = ?", paused, thread)
-            for key in told:
-                sql(f"{settle} WHERE thread = ? AND key = ?", thread, key)
-            also(sql)
-            self._ticket.give_back(sql)
-
-        await self._database.transact(save)
-        self._ticket.returned = True
+    def _start_queue(self) -> None:
+        """A server may fork its workers after making the assistant. Each needs its own queue."""
+        self.queue = TurnQueue(self.database)

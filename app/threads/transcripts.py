@@ -5,24 +5,26 @@ mark in its text, and any other reply by a digest of the chat's last words. An e
 message follows an earlier turn, so the thread forks there; its branches share one record of writes.
 """
 
-import json
 import re
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 from uuid import uuid4
 
-from cuegraph.nodes.turn.history import REPLY_CHARS, clip
+from cuegraph.nodes.turn.boundaries import REPLY_CHARS
 from cuegraph.nodes.work.tree import digest
 from cuegraph.runtime.errors import InvalidInputError
-from cuegraph.state.chat import Checkpoint, Exchange
-from cuegraph.state.phrases import Phrases
+from cuegraph.runtime.text import clip, well_formed
+from cuegraph.state.chat import Exchange
 from cuegraph.state.reply import Reply
-from cuegraph.state.writes import Write
 from cuegraph.threads.database import Sql
-from cuegraph.threads.records import Turn, encode
-from cuegraph.threads.store import HeldThread, ThreadState, ThreadStore
+from cuegraph.threads.held import HeldThread, ThreadState
+from cuegraph.threads.records import Turn, decode
+from cuegraph.threads.saver import Saved
+from cuegraph.threads.store import ThreadStore
+from cuegraph.threads.write_log import untold_writes
+from cuegraph.understanding.phrases import Phrases
 
 WINDOW = 3  # the exchanges in a digest: few, since clients drop old ones
 MARK_DIGITS = "\u200b\u200c\u200d\u2060"  # base 4, in characters of no width
@@ -43,7 +45,7 @@ class Transcript:
         """From pairs of role and text. Only "user" and "assistant" count."""
         pairs: list[tuple[str, list[str]]] = []
         for role, text in messages:
-            text = text.encode(errors="replace").decode()
+            text = well_formed(text)
             if role == "user":
                 pairs.append((_MARK.sub("", text), []))
             elif role == "assistant" and text.strip():
@@ -94,38 +96,35 @@ class Fork:
             self.thread, self.parent = self._find_parent(sql) or (self.thread, 0)
 
         if self._earlier:
-            await self._store.database.transact(read)
+            await self._store.database.transact(read, durable=False)
 
     @asynccontextmanager
     async def hold(
         self, thread: str, user: str | None, on_cancel: Callable[[], None]
     ) -> AsyncIterator[HeldThread]:
-        recorded: dict[str, Write] = {}
-
         def load(sql: Sql) -> ThreadState:
-            """The parent's state. To it, a later branch's writes are like those of a crash."""
-            state = self._store.load(sql, thread)
-            select = """SELECT number, writes FROM cuegraph_forks
-                WHERE thread = ? AND writes IS NOT NULL ORDER BY number"""
-            for number, writes in sql(select, thread):
-                for fields in json.loads(writes):
-                    recorded[fields["key"]] = Write(**fields | {"told": number <= self.parent})
             select = "SELECT checkpoint FROM cuegraph_forks WHERE thread = ? AND number = ?"
-            [(paused,)] = sql(select, thread, self.parent) or [(None,)]
-            writes = [*map(replace, recorded.values()), *state.writes]
-            return ThreadState(state.turns, self._history, paused and json.loads(paused), writes)
+            [(saved,)] = sql(select, thread, self.parent) or [(None,)]
+            turns = self._store.count_turns(sql, thread)
+            # This client has heard nothing of the writes in the turns that it goes back over.
+            untold = untold_writes(sql, thread, or_after=self.parent)
+            return ThreadState(turns, self._history, saved, untold)
 
         async with self._store.queue.hold(thread, user, load, on_cancel) as ticket:
-            assert ticket.loaded is not None
-            held = _HeldBranch(self._store.database, ticket, ticket.loaded)
-            held.fork, held.recorded = self, recorded
-            yield held
+            yield HeldThread(self._store.database, ticket, self._keep)
 
-    def addresses(self, turn: Turn) -> tuple[str, str | None]:
-        """The digest and the mark by which a later request finds this turn."""
+    def _keep(self, sql: Sql, number: int, turn: Turn, saved: Saved | None) -> None:
+        """Keeps every turn's checkpoint, with the digest and the mark that later requests seek."""
         shown = turn.reply.text + footer(turn.reply, self._phrases)
-        mark = self._mark(shown) if turn.reply.question else None
-        return self._address([*self._earlier, (turn.message, shown)]), mark
+        sql(
+            """INSERT INTO cuegraph_forks (thread, number, address, mark, checkpoint)
+            VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
+            self.thread,
+            number,
+            self._address([*self._earlier, (turn.message, shown)]),
+            self._mark(shown) if turn.reply.question else None,
+            saved and saved.to_bytes(),
+        )
 
     def _find_parent(self, sql: Sql) -> tuple[str, int] | None:
         select = "SELECT thread, number, mark FROM cuegraph_forks WHERE "
@@ -151,40 +150,15 @@ class Fork:
             WHERE address = ? ORDER BY id DESC LIMIT 1""",
             self._address(self._earlier[max(end - WINDOW, 0) : end]),
         )
-        stored: Exchange | None = json.loads(rows[0][0]) if rows else None
-        return stored or Exchange(
-            said=said, replied=clip(_MARK.sub("", replied), REPLY_CHARS), returned="", asking=False
-        )
+        stored: Exchange | None = decode(rows[0][0]) if rows else None
+        replied = clip(_MARK.sub("", replied), REPLY_CHARS)
+        return stored or Exchange(said=said, replied=replied, results=[])
 
     def _address(self, exchanges: Sequence[tuple[str, str]]) -> str:
         """Clients trim text and change line ends, so spacing does not count."""
-        texts = [text.encode(errors="replace").decode() for p in exchanges[-WINDOW:] for text in p]
+        texts = [well_formed(text) for p in exchanges[-WINDOW:] for text in p]
         return digest(self._owner, ["".join(_MARK.sub("", text).split()) for text in texts])
 
     def _mark(self, reply: str) -> str | None:
         marks = _MARK.findall(reply)
         return digest(self._owner, marks[-1][-MARK_LENGTH:]) if marks else None
-
-
-class _HeldBranch(HeldThread):
-    """Keeps each turn's open question and writes for good, since any turn may be forked."""
-
-    fork: Fork
-    recorded: dict[str, Write]
-
-    async def commit(self, turn: Turn, memory: Exchange, checkpoint: Checkpoint | None) -> None:
-        changed = [
-            asdict(write)
-            for write in self.writes.values()
-            if write.key not in self.recorded or self.recorded[write.key].outcome != write.outcome
-        ]
-        row = (
-            self.fork.thread,
-            self.state.turns + 1,
-            *self.fork.addresses(turn),
-            checkpoint and encode(checkpoint),
-            encode(changed) if changed else None,
-        )
-        insert = """INSERT INTO cuegraph_forks (thread, number, address, mark, checkpoint, writes)
-            VALUES (?, ?, ?, ?, ?, ?)"""
-        await self._commit(turn, memory, None, also=lambda sql: sql(insert, *row))

@@ -2,55 +2,77 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.messages import HumanMessage
-from langchain_core.runnables.config import var_child_runnable_config
+from langgraph.types import Command
 
-from cuegraph.graphs.chat import TurnGraph
-from cuegraph.nodes.turn.history import REPLY_CHARS, as_messages, clip
-from cuegraph.nodes.turn.live import LiveTurn
+from cuegraph.graphs.running import ChatGraph
+from cuegraph.nodes.turn.boundaries import REPLY_CHARS, sources_of
+from cuegraph.nodes.turn.setup import Setup
+from cuegraph.nodes.wording.notices import write_notice
 from cuegraph.nodes.work.inquiries import as_question
 from cuegraph.runtime.bridge import to_its_end
-from cuegraph.runtime.budget import Usage
+from cuegraph.runtime.budget import Budget, Usage
+from cuegraph.runtime.nesting import apart_from_the_calling_graph
+from cuegraph.runtime.text import clip
 from cuegraph.runtime.tracing import add_content, mark_failed, span
-from cuegraph.state.chat import Checkpoint, Exchange
-from cuegraph.state.events import TurnStarted
-from cuegraph.state.reply import Reply
-from cuegraph.threads.records import Turn
-from cuegraph.threads.store import HeldThread, ThreadStore
+from cuegraph.state.chat import Exchange, Thread, merge, thread_of
+from cuegraph.state.context import RunContext, StaffAction
+from cuegraph.state.draft import Draft, text_of
+from cuegraph.state.events import Event, Listener, ToolFinished, TurnStarted
+from cuegraph.state.preferences import Preferences
+from cuegraph.state.reply import Reply, Status
+from cuegraph.state.steps import Step
+from cuegraph.threads.held import HeldThread
+from cuegraph.threads.records import Approval, Turn
+from cuegraph.threads.saver import STAGE, Saved, Stage
+from cuegraph.threads.store import ThreadStore
 from cuegraph.threads.transcripts import Fork
+from cuegraph.understanding.phrases import Phrases
 
 GRACE_SECONDS = 2.0  # for a cancelled tool to clean up; then the turn ends without it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Message:
     text: str
     thread: str
-    reply_to: str | None
+    user: str | None
+    reply_to: str | None = None
+    preferences: Preferences = field(default_factory=Preferences)
+    staff_action: StaffAction | None = None
 
 
 class TurnRunner:
-    def __init__(self, graph: TurnGraph, message: Message, turn: LiveTurn) -> None:
-        self._graph = graph
-        self._message = message
-        self._turn = turn
+    def __init__(
+        self, graph: ChatGraph, setup: Setup, message: Message, listener: Listener | None
+    ) -> None:
+        self._graph, self._setup, self._message, self._listener = graph, setup, message, listener
+        self._steps: list[Step] = []  # a cancelled node's never reach the state
         self._loop = asyncio.get_running_loop()
         self._ended: asyncio.Future[None] = self._loop.create_future()
+        self._context = RunContext(
+            budget=Budget(setup.limits),
+            listener=self._report,
+            thread=message.thread,
+            user=message.user,
+            preferences=message.preferences,
+            staff_action=message.staff_action,
+            streams=listener is not None,
+        )
 
     async def run(self, store: ThreadStore | Fork) -> Reply:
-        message, turn = self._message, self._turn
+        message = self._message
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.conversation.id": message.thread,
         }
         with span("invoke_agent cuegraph", attributes) as traced:
-            async with store.hold(message.thread, turn.user, self._cancel) as held:
-                turn.journal = held
-                turn.report(TurnStarted(message.thread))
+            async with store.hold(message.thread, message.user, self._cancel) as held:
+                self._report(TurnStarted(message.thread))
                 reply = await self._if_resent(held) or await self._converse(held)
             traced.set_attribute("cuegraph.status", reply.status)
             if reply.status == "failed":
@@ -61,98 +83,163 @@ class TurnRunner:
 
     async def _if_resent(self, held: HeldThread) -> Reply | None:
         """A reply to a question that is no longer open changes nothing."""
-        message, turn, checkpoint = self._message, self._turn, held.state.checkpoint
-        pending = checkpoint["question"] if checkpoint else None
+        message, stream, before = self._message, self._context.stream, _thread(held.saved)
+        pending = before["question"]
         if message.reply_to is None or (pending and pending["id"] == message.reply_to):
             return None
         last = await held.last_turn()
         if last and (last.reply_to, last.message) == (message.reply_to, message.text):
-            turn.voice.say(last.reply.text)
+            await held.mark_last_turn_told()
+            stream.say(last.reply.text)
             return last.reply.model_copy(update={"usage": Usage(), "steps": []})
-        turn.status = "asking" if pending else "declined"
-        turn.voice.say(turn.phrases.already_answered)
-        if pending:
-            turn.question = as_question(pending)
-            turn.voice.say(pending["text"])
-        return self._reply()
+        stream.say(self._phrases(before).already_answered)
+        stream.say(pending["text"] if pending else "")
+        return self._streamed_reply("asking" if pending else "declined", before)
 
     async def _converse(self, held: HeldThread) -> Reply:
-        with self._turn.active():
-            work = asyncio.create_task(self._run_graph(held))
+        self._context.write_log = held
+        saved = held.saved or Saved.of({})
+        stage = Stage(saved.with_values(saved.values | {"history": held.state.history}))
+        work = asyncio.create_task(self._run_graph(stage, resumes=saved.is_interrupted))
         work.add_done_callback(lambda _: self._end())
         try:
             await self._ended
         except asyncio.CancelledError:
-            self._turn.budget.cancel()
-            await to_its_end(self._finish(work, held, heard=False))
+            self._context.budget.cancel()
+            await to_its_end(self._finish(work, stage, held, heard=False))
             raise
-        return await to_its_end(self._finish(work, held, heard=True))
+        return await to_its_end(self._finish(work, stage, held, heard=True))
 
-    async def _run_graph(self, held: HeldThread) -> Checkpoint | None:
-        """Run up to the next question. The transcript supplies the messages."""
-        var_child_runnable_config.set(None)  # called inside another graph, it is still no subgraph
-        text, paused = self._message.text, held.state.checkpoint
-        messages = [*as_messages(held.state.history), HumanMessage(text, id="said")]
-        given: dict[str, Any] = {"messages": messages, "reply": text}
-        state = await self._graph.ainvoke(given | dict(paused or ()))
-        state.pop("__interrupt__", None)
-        return cast(Checkpoint, state) if self._turn.question else None
+    async def _run_graph(self, stage: Stage, *, resumes: bool) -> None:
+        message = self._message
+        given: Any = {"messages": [] if message.staff_action else [HumanMessage(message.text)]}
+        if resumes and not message.staff_action:
+            given = Command(resume=message.text)
+        config: Any = {"configurable": {"thread_id": message.thread, STAGE: stage}}
+        with apart_from_the_calling_graph():
+            await self._graph.ainvoke(given, config, context=self._context, durability="exit")
 
     async def _finish(
-        self, work: asyncio.Task[Checkpoint | None], held: HeldThread, *, heard: bool
+        self, work: asyncio.Task[None], stage: Stage, held: HeldThread, *, heard: bool
     ) -> Reply:
-        turn, message = self._turn, self._message
-        if turn.budget.cancelled and not (work.done() and _succeeded(work)):
-            checkpoint = None
+        message, saved = self._message, held.saved
+        if self._context.budget.cancelled and not (work.done() and _succeeded(work)):
             await self._wind_up(work)
+            reply, saved = self._stopped(stage, held)
+            memory = Exchange(said=message.text, replied=clip(reply.text, REPLY_CHARS), results=[])
         else:
-            checkpoint = work.result()
-        if not heard:  # the caller has left, so the next turn tells of these, as after a crash
-            for write in held.writes.values():
-                write.told = write.key in held.told_earlier
-        reply = self._reply()
-        memory = Exchange(
-            said=message.text,
-            replied=clip(reply.text, REPLY_CHARS),
-            returned=turn.returned,
-            asking=reply.question is not None,
-        )
-        record = Turn(message.text, reply, datetime.now(UTC), message.reply_to)
-        await held.commit(record, memory, checkpoint)
+            work.result()
+            saved = stage.saved
+            assert saved is not None
+            reply, memory = self._reply(saved), saved.values["history"][-1]
+        if not heard:  # the caller has left, so the next turn tells of the writes, as after a crash
+            held.told.clear()
+        by = message.staff_action.get("by", "") if message.staff_action else None
+        turn = Turn(message.text, reply, datetime.now(UTC), message.reply_to, by)
+        await held.commit(turn, memory, saved, self._opened_approvals(held.saved, saved, turn.at))
         return reply
 
-    async def _wind_up(self, work: asyncio.Task[Any]) -> None:
-        turn = self._turn
-        turn.voice.hush()
+    async def _wind_up(self, work: asyncio.Task[None]) -> None:
+        self._context.stream.silence()
         work.cancel()
         work.add_done_callback(_succeeded)
+        if writing := set(self._context.writing):
+            await asyncio.wait(writing)
         await asyncio.wait([work], timeout=GRACE_SECONDS)
-        turn.voice.hush()
-        turn.status, turn.question = "cancelled", None
-        turn.tell_of_writes()
-        turn.voice.say(turn.phrases.cancelled)
+        self._context.stream.silence()
 
-    def _reply(self) -> Reply:
-        turn = self._turn
+    def _stopped(self, stage: Stage, held: HeldThread) -> tuple[Reply, Saved | None]:
+        """The reply of a cancelled turn, and the thread as it was, apart from the turn's writes."""
+        context, saved, thread = self._context, held.saved, _thread(held.saved)
+        phrases = self._phrases(thread)
+        draft: Draft = stage.saved.values.get("reply", {}) if stage.saved else {}
+        for key, write in context.written.items():
+            if key not in draft.get("told", ()):
+                context.stream.say(write_notice(write, self._setup.registry, phrases))
+            held.told.add(key)
+            changes = write["outcome"].get("memory", {}) if write["outcome"] else {}
+            thread["memory"] = merge(thread["memory"], changes)
+            request = write.get("request", "")
+            thread["approvals"] = merge(thread["approvals"], {request: None})
+            if thread["question"] and thread["requests"][-1] == request:
+                thread["question"] = thread["question"] | {"spent": True}
+        context.stream.say(phrases.cancelled)
+        if context.written:
+            saved = saved.with_values(saved.values | dict(thread)) if saved else Saved.of(thread)
+        return self._streamed_reply("cancelled", thread), saved
+
+    def _reply(self, saved: Saved) -> Reply:
+        draft: Draft = saved.values["reply"]
+        question = saved.values["question"]
         return Reply(
             thread=self._message.thread,
-            status=turn.status,
-            text=turn.voice.text,
-            question=turn.question,
-            sources=list(turn.sources),
-            steps=sorted(turn.steps, key=lambda step: step.started),
-            usage=replace(turn.budget.usage),
-            error=turn.error,
+            status=draft["status"],
+            text=text_of(draft),
+            question=question and as_question(question),
+            sources=sources_of(draft),
+            data=draft.get("data", {}),
+            steps=_in_order([Step(**fields) for fields in draft.get("steps", ())]),
+            usage=Usage(**draft["usage"]),
+            error=draft.get("error"),
         )
 
+    def _streamed_reply(self, status: Status, thread: Thread) -> Reply:
+        """The reply of a turn that the graph did not end."""
+        question = thread["question"]
+        return Reply(
+            thread=self._message.thread,
+            status=status,
+            text=self._context.stream.text,
+            question=as_question(question) if question and "spent" not in question else None,
+            steps=_in_order(self._steps),
+            usage=replace(self._context.budget.usage),
+        )
+
+    def _opened_approvals(
+        self, old: Saved | None, new: Saved | None, at: datetime
+    ) -> list[Approval]:
+        before, tools = _thread(old)["approvals"], self._setup.registry.tools
+        return [
+            Approval(
+                id=id_,
+                thread=self._message.thread,
+                user=it["user"],
+                role=it["role"],
+                tool=it["tool"],
+                arguments=tools[it["tool"]].masked(it["arguments"]),
+                text=it["shown"]["text"],
+                at=at,
+            )
+            for id_, it in _thread(new)["approvals"].items()
+            if before.get(id_) != it
+        ]
+
+    def _phrases(self, thread: Thread) -> Phrases:
+        preferences = thread["preferences"] | self._message.preferences
+        return self._setup.phrases_in(preferences.get("language", self._setup.language))
+
+    def _report(self, event: Event) -> None:
+        if isinstance(event, ToolFinished):
+            self._steps.append(event.step)
+        if self._listener:
+            self._listener(event)
+
     def _cancel(self) -> None:
-        self._turn.budget.cancel()
+        self._context.budget.cancel()
         with suppress(RuntimeError):  # its loop has closed
             self._loop.call_soon_threadsafe(self._end)
 
     def _end(self) -> None:
         if not self._ended.done():
             self._ended.set_result(None)
+
+
+def _thread(saved: Saved | None) -> Thread:
+    return thread_of(saved.values if saved else {})
+
+
+def _in_order(steps: list[Step]) -> list[Step]:
+    return sorted(steps, key=lambda step: step.started)
 
 
 def _traced(role: str, text: str) -> list[dict[str, Any]]:
