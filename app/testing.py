@@ -18,9 +18,10 @@ from pydantic_core import to_json, to_jsonable_python
 from cuegraph.ai.calls import ToolCall
 from cuegraph.runtime.bridge import wait
 from cuegraph.runtime.errors import ConfigurationError
-from cuegraph.understanding.looks import AGREEMENT_QUESTION, Claim, Judgement, claims_in
+from cuegraph.understanding.judgements import Claim, Judgement
+from cuegraph.understanding.looks import AGREEMENT_QUESTION, claims_in
 from cuegraph.understanding.prompt import RULES
-from cuegraph.understanding.step import AGREE, DECLINE, DROP, STEERING
+from cuegraph.understanding.steering import AGREE, DECLINE, DROP, STEERING
 
 __all__ = [
     "ScriptExhaustedError",

@@ -15,7 +15,8 @@ from cuegraph.runtime.errors import LimitExceededError
 from cuegraph.state.chat import ChatState, Update
 from cuegraph.state.questions import Option
 from cuegraph.state.work import PendingQuestion
-from cuegraph.understanding.looks import Agreement, look_at_agreement
+from cuegraph.understanding.judgements import Agreement
+from cuegraph.understanding.looks import look_at_agreement
 from cuegraph.understanding.whole_reply import Ambiguous, Parsed, read_whole_reply
 
 SKIP = object()
@@ -122,7 +123,11 @@ async def _read_by_model(reply: str, asked: OpenCall, turn: ActiveTurn) -> None:
     pending = open_calls(work, asked)
     tools = {**await available_tools(turn), asked.tool.name: asked.tool}
     consultation = await Consultation.about(
-        turn, tools, notes=open_notes(pending, turn), keep=[it.tool.name for it in pending]
+        turn,
+        tools,
+        notes=open_notes(pending, turn),
+        keep=[it.tool.name for it in pending],
+        asked="field" if asked.field else "confirmation",
     )
     proposal = await consultation.step()
     adopted = await adopt(consultation, proposal.calls, [] if proposal.drops else pending)

@@ -10,7 +10,7 @@ from cuegraph.ai.calls import JsonSchema
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.tools.fields import Field
 from cuegraph.understanding.evidence import Conventions, Doubt, Evidence
-from cuegraph.understanding.looks import Claim, Judgement
+from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.prompt import Situation
 
 Look = Callable[[Situation, Sequence[Claim]], Awaitable[list[Judgement]]]

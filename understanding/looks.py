@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, cast
+from dataclasses import asdict
+from typing import cast
 
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic_core import from_json, to_json
 
 from cuegraph.ai import PromptRunner, ToolSpec
+from cuegraph.understanding.judgements import Agreement, Claim, Judgement
+from cuegraph.understanding.odds import judge_agreement, judge_value
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import slim
-from cuegraph.understanding.step import room_for_prompt, with_steering
-
-Judgement = Literal["meant", "wrong", "unsaid"]
-Agreement = Literal["agrees", "adds", "other"]
+from cuegraph.understanding.steering import with_steering
+from cuegraph.understanding.step import calls_natively, room_for_prompt
 
 VALUES_QUESTION = """\
 Call nothing now. Judge each line below: is it what the user meant, or does it follow from what \
@@ -30,23 +30,16 @@ adds: such a yes, with a separate question or request.
 other: anything else, such as a no, a change, a condition, a delay, a doubt or small talk."""
 
 
-@dataclass(frozen=True)
-class Claim:
-    """A value for a tool's field or, with no field, all the arguments of a call."""
-
-    tool: str
-    field: str | None
-    value: Any
-
-
 async def look_at_values(
     runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claims: Sequence[Claim]
 ) -> list[Judgement]:
     """One call for all the claims. It starts as the step did, so most of it is cached."""
+    if await runner.gives_probabilities():
+        return [await judge_value(runner, situation, specs, claim) for claim in claims]
     offered = with_steering(specs)
     lines = [VALUES_QUESTION, *(to_json(asdict(claim)).decode() for claim in claims)]
     messages = situation.messages(await room_for_prompt(runner, offered), check="\n".join(lines))
-    native = list(map(slim, offered)) if await runner.has_native_tools() else []
+    native = list(map(slim, offered)) if await calls_natively(runner) else []
     reply = await runner.offer_tools(messages, native)
     words = re.findall(r"\b(meant|wrong|unsaid)\b", reply.text.lower())
     return words if len(words) == len(claims) else ["wrong"] * len(claims)
@@ -60,6 +53,8 @@ def claims_in(prompt: str) -> list[Claim] | None:
 
 async def look_at_agreement(runner: PromptRunner, confirmation: str, reply: str) -> Agreement:
     """It sees the two messages alone, so no tool's result or document can sway it."""
+    if await runner.gives_probabilities():
+        return await judge_agreement(runner, confirmation, reply)
     exchange = to_json({"assistant": confirmation, "user": reply}).decode()
     verdict = await runner.offer_tools(
         [SystemMessage(AGREEMENT_QUESTION), HumanMessage(exchange)], []

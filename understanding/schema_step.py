@@ -1,7 +1,11 @@
-"""The model step for an endpoint without native tool calling: the same prompt, answered in JSON."""
+"""The model step without native tool calling: the same prompt, answered in JSON.
+
+Left free to answer in prose, a small model mostly does. So here a reply is one more call.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import date, timedelta
 from typing import Any
 
 from langchain_core.messages import BaseMessage, SystemMessage
@@ -10,47 +14,71 @@ from pydantic_core import from_json, to_json
 from cuegraph.ai import ModelHttpError, PromptRunner, ToolCall, ToolSpec
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.json_text import json_values
+from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
+from cuegraph.understanding.steering import AGREE, DROP
 
 FORMAT = """\
-Reply in JSON: {"calls": [{"tool": NAME, "arguments": {...}}], "say": TEXT}. Either may be empty. \
-An argument that was not given is null. The tools:"""
+Write only JSON: {"calls": [{"name": TOOL, "arguments": {...}}]}
+Fill in every argument that the user has given anywhere in the conversation. The others are null."""
+REPLY = ToolSpec(
+    "reply_to_user",
+    "Tell the user what the results say, or answer a greeting or thanks.",
+    {"type": "object", "properties": {"text": {"type": "string"}}},
+)
+MOST_CALLS = 6
 
 
 async def step_by_schema(
     runner: PromptRunner,
+    situation: Situation,
     messages: Sequence[BaseMessage],
     specs: Sequence[ToolSpec],
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
     system, *rest = messages
-    prompt = [SystemMessage("\n".join([system.text, "", FORMAT, *map(_listed, specs)])), *rest]
+    listed = ["Tools:", *map(_listed, [*specs, REPLY])]
+    parts = [FORMAT, _calendar(situation.now.date()), "\n".join(listed)]
+    prompt = [SystemMessage("\n\n".join([system.text, *parts])), *rest]
+    ruled_out = {None: (AGREE, DROP), "field": (AGREE,), "confirmation": ()}[situation.asked]
+    schema = _reply_schema([*(spec for spec in specs if spec not in ruled_out), REPLY])
     reader = _TextReader(on_text) if on_text else None
-    schema = {"name": "step", "schema": _reply_schema(specs)}
     try:
-        enforced = {"type": "json_schema", "json_schema": schema}
-        reply = await runner.complete(prompt, on_text=reader, response_format=enforced)
+        enforced = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}
+        reply = await runner.complete(
+            prompt, on_text=reader, response_format=enforced, temperature=0
+        )
     except ModelHttpError as error:
         if error.status not in (400, 422):
             raise
         reply = await runner.complete(prompt, on_text=reader)
     reply.raise_if_unfinished()
 
-    step = next((it for it in json_values(reply.text) if _is_step(it)), {"say": reply.text})
-    calls = [
-        ToolCall(call["tool"], _given(call.get("arguments")))
-        for call in step.get("calls") or ()
-        if isinstance(call, dict) and isinstance(call.get("tool"), str)
-    ]
-    text = str(step.get("say") or "")
+    steps = [it for it in json_values(reply.text) if isinstance(it, dict) and "calls" in it]
+    text, calls = _read(steps[0]) if steps else (reply.text, [])
     if reader:
         reader.catch_up(text)
     return text, calls
 
 
+def _read(step: Any) -> tuple[str, list[ToolCall]]:
+    texts, calls = [], []
+    listed = step.get("calls") if isinstance(step, dict) else None
+    for call in listed if isinstance(listed, list) else ():
+        if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
+            continue
+        arguments = call["arguments"] if isinstance(call.get("arguments"), dict) else {}
+        given = {name: value for name, value in arguments.items() if value is not None}
+        if call["name"] == REPLY.name:
+            texts.append(str(given.get("text", "")))
+        else:
+            calls.append(ToolCall(call["name"], given))
+    return "\n\n".join(texts), calls
+
+
 class _TextReader:
-    """Passes on the `say` of a JSON reply while that is still arriving."""
+    """Passes on the text of a JSON reply while that is still arriving."""
 
     def __init__(self, on_text: Callable[[str], None]) -> None:
         self._on_text = on_text
@@ -60,9 +88,7 @@ class _TextReader:
     def __call__(self, piece: str) -> None:
         self._received += piece
         with suppress(ValueError):
-            step = from_json(self._received, allow_partial="trailing-strings")
-            if isinstance(step, dict) and isinstance(step.get("say"), str):
-                self.catch_up(step["say"])
+            self.catch_up(_read(from_json(self._received, allow_partial="trailing-strings"))[0])
 
     def catch_up(self, text: str) -> None:
         if len(text) > self._sent:
@@ -70,33 +96,63 @@ class _TextReader:
             self._sent = len(text)
 
 
-def _is_step(value: Any) -> bool:
-    return isinstance(value, dict) and not value.keys().isdisjoint(("calls", "say"))
-
-
-def _given(arguments: Any) -> dict[str, Any]:
-    named = arguments if isinstance(arguments, dict) else {}
-    return {name: value for name, value in named.items() if value is not None}
+def _calendar(today: date) -> str:
+    """A small model cannot count days, but it can look them up."""
+    days = [today + timedelta(days) for days in range(8)]
+    names = ["today", "tomorrow", "the day after tomorrow", *["next"] * 5]
+    return "Dates:\n" + "\n".join(
+        f"{name} {day:%A}: {day}" for name, day in zip(names, days, strict=True)
+    )
 
 
 @per_spec
 def _listed(spec: ToolSpec) -> str:
     sent = slim(spec)
-    fields = to_json(sent.parameters.get("properties", {})).decode()
-    return f"- {sent.name}: {sent.description} {fields}"
+    fields = sent.parameters.get("properties", {})
+    lines = [
+        f"  {name} ({_kind(field)}) {field.get('description', '')}"
+        for name, field in fields.items()
+    ]
+    return "\n".join([f"- {sent.name}: {sent.description}", *map(str.rstrip, lines)])
+
+
+def _kind(field: JsonSchema) -> str:
+    """A field's type in few tokens."""
+    if "enum" in field:
+        return " | ".join(str(value) for value in field["enum"] if value is not None)
+    if field.keys() <= {"type", "format", "description"}:
+        kind = field.get("format", field.get("type", "any"))
+        return {"date": "YYYY-MM-DD", "time": "HH:MM, 24-hour"}.get(str(kind), str(kind))
+    return to_json({key: value for key, value in field.items() if key != "description"}).decode()
 
 
 def _reply_schema(specs: Sequence[ToolSpec]) -> JsonSchema:
-    calls = {"type": "array", "items": {"anyOf": list(map(_call_schema, specs))}, "maxItems": 8}
-    return _record({"calls": calls, "say": {"type": "string"}})
+    call = {"anyOf": list(map(_call_schema, specs))}
+    return _record(
+        {"calls": {"type": "array", "items": call, "minItems": 1, "maxItems": MOST_CALLS}}
+    )
 
 
 @per_spec
 def _call_schema(spec: ToolSpec) -> JsonSchema:
     """Every field must be written, if only as null, which makes a small model consider each."""
     fields = slim(spec).parameters.get("properties", {})
-    nullable = {name: {"anyOf": [field, {"type": "null"}]} for name, field in fields.items()}
-    return _record({"tool": {"const": spec.name}, "arguments": _record(nullable)})
+    nullable = {name: {"anyOf": [_enforced(it), {"type": "null"}]} for name, it in fields.items()}
+    return _record({"name": {"const": spec.name}, "arguments": _record(nullable)})
+
+
+def _enforced(field: JsonSchema) -> JsonSchema:
+    """The field less its limits, which would force the model to change a value that breaks them."""
+    if field.get("format") == "time":  # JSON Schema's own form demands a time zone
+        return {"type": "string", "pattern": "^[0-2][0-9]:[0-5][0-9]$"}
+    kept = {key: field[key] for key in ("type", "enum") if key in field}
+    if field.get("format") == "date":
+        kept["format"] = "date"
+    if "items" in field:
+        kept["items"] = _enforced(field["items"])
+    if "properties" in field:
+        kept["properties"] = {name: _enforced(it) for name, it in field["properties"].items()}
+    return kept
 
 
 def _record(properties: dict[str, JsonSchema]) -> JsonSchema:

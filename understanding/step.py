@@ -18,15 +18,9 @@ from cuegraph.runtime.budget import current_budget
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schema_step import step_by_schema
 from cuegraph.understanding.schemas import per_spec, slim
+from cuegraph.understanding.steering import AGREE, DECLINE, DROP, with_steering
 
 ANSWER_TOKENS = 4_096
-
-_NO_FIELDS = {"type": "object", "properties": {}}
-AGREE = ToolSpec("confirm_open_request", "The user agrees to it exactly as shown.", _NO_FIELDS)
-DROP = ToolSpec("drop_open_request", "The user no longer wants it.", _NO_FIELDS)
-DECLINE = ToolSpec("decline", "No tool or result can serve the request.", _NO_FIELDS)
-# On offer at every step, since a change among the tools would empty the server's cache.
-STEERING = (AGREE, DROP, DECLINE)
 
 
 @dataclass(frozen=True)
@@ -64,9 +58,10 @@ async def take_step(
     )
 
 
-def with_steering(specs: Sequence[ToolSpec]) -> list[ToolSpec]:
-    names = {spec.name for spec in specs}
-    return [*specs, *(spec for spec in STEERING if specs and spec.name not in names)]
+async def calls_natively(runner: PromptRunner) -> bool:
+    """The models that llama.cpp runs are mostly small, and do far better held to a schema."""
+    by_choice = runner.options.native_tools or not await runner.gives_probabilities()
+    return by_choice and await runner.has_native_tools()
 
 
 async def room_for_prompt(runner: PromptRunner, specs: Sequence[ToolSpec]) -> int:
@@ -86,11 +81,11 @@ async def _ask(
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
     messages = situation.messages(room)
-    if not specs or await runner.has_native_tools():
+    if not specs or await calls_natively(runner):
         with suppress(ToolsUnsupportedError):
             reply = await runner.offer_tools(messages, list(map(slim, specs)), on_text=on_text)
             return reply.text, reply.calls
-    return await step_by_schema(runner, messages, specs, on_text)
+    return await step_by_schema(runner, situation, messages, specs, on_text)
 
 
 @per_spec

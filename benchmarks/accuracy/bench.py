@@ -112,11 +112,9 @@ def _llama_cpp_settings(properties: dict[str, Any]) -> dict[str, Any]:
     """What "local" knows of itself."""
     if not properties:
         return {}
-    template = properties["chat_template_caps"]
     return {
         "model": Path(properties["model_path"]).name,
         "context_window": properties["default_generation_settings"]["n_ctx"],
-        "native_tools": template["supports_tools"] and template["supports_tool_calls"],
     }
 
 

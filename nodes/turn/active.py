@@ -46,8 +46,10 @@ class ActiveTurn:
 
     @property
     def conventions(self) -> Conventions:
-        facts = self.facts
-        return Conventions(facts["language"], facts["locale"], datetime.fromisoformat(facts["now"]))
+        """English is only the default, so a locale of another language says more."""
+        language, locale = self.facts["language"], self.facts["locale"]
+        language = locale if locale and language == "en" else language
+        return Conventions(language, locale, datetime.fromisoformat(self.facts["now"]))
 
     @property
     def remembered(self) -> dict[str, Remembered]:

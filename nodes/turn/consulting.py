@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from cuegraph.ai import PromptRunner, ToolSpec
 from cuegraph.nodes.execution.admission import is_visible
@@ -11,7 +11,8 @@ from cuegraph.runtime.text import well_formed
 from cuegraph.tools.documents import SEARCH_DOCUMENTS, is_built_in
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.understanding.check import Checked, Proposed, check_values
-from cuegraph.understanding.looks import Claim, Judgement, look_at_values
+from cuegraph.understanding.judgements import Claim, Judgement
+from cuegraph.understanding.looks import look_at_values
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.step import Proposal, take_step
 
@@ -58,6 +59,7 @@ class Consultation:
         subtask: str | None = None,
         notes: Sequence[str] = (),
         keep: Collection[str] = (),
+        asked: Literal["field", "confirmation"] | None = None,
     ) -> Self:
         """A step on the user's message, or on a `subtask`'s prompt. `keep` is always shown."""
         setup, history = turn.setup, turn.state["history"]
@@ -68,6 +70,7 @@ class Consultation:
             message=turn.facts["message"] if subtask is None else subtask,
             results=turn.draft.get("results", []),
             notes=notes,
+            asked=asked,
             now=turn.conventions.now,
         )
         said = [*(exchange["said"] for exchange in history), situation.message]

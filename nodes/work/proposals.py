@@ -17,11 +17,6 @@ from cuegraph.tools.serialization import as_json
 from cuegraph.understanding.check import Proposed
 from cuegraph.understanding.trimming import verbatim
 
-HOW_TO_REVISE = (
-    "To fill in or change an open request, call its tool with the new values; null leaves a field "
-    "out. To make another of its kind, repeat the open one too. The system asks what is still open."
-)
-
 Values = dict[str, Any]
 
 
@@ -43,7 +38,7 @@ def open_notes(pending: Sequence[OpenCall], turn: ActiveTurn) -> list[str]:
         elif it.question:
             note += " The user was asked to confirm it."
         notes.append(note)
-    return [*approval_notes(turn), *notes, *([HOW_TO_REVISE] if notes else [])]
+    return [*approval_notes(turn), *notes]
 
 
 def approval_notes(turn: ActiveTurn) -> list[str]:

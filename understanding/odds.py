@@ -1,0 +1,116 @@
+"""The second looks on a server that gives token probabilities.
+
+What a small model says of its own confidence is noise, but the odds of its next word are not. So
+each look is a few worked examples and one question, answered by a single token.
+"""
+
+import math
+import tomllib
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from cuegraph.ai import PromptRunner, ToolSpec
+from cuegraph.runtime.text import clip
+from cuegraph.understanding.judgements import Agreement, Claim, Judgement
+from cuegraph.understanding.prompt import Situation
+from cuegraph.understanding.trimming import verbatim
+
+MEANT = 0.5
+AGREED = 0.8
+EXCHANGES = 6
+_LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+async def judge_value(
+    runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claim: Claim
+) -> Judgement:
+    odds = await value_odds(runner, situation, specs, claim)
+    if odds["Yes"] >= MEANT:
+        return "meant"
+    return "wrong" if odds["No"] > odds["Unknown"] else "unsaid"
+
+
+async def value_odds(
+    runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claim: Claim
+) -> dict[str, float]:
+    lines = []
+    for exchange in situation.history[-EXCHANGES:]:
+        lines += [
+            f"User: {clip(exchange['said'], 600)}",
+            f"Assistant: {clip(exchange['replied'], 200)}",
+        ]
+    lines.append(f"User: {situation.message}")
+    spec = next((it for it in specs if it.name == claim.tool), None)
+    fields = spec.parameters["properties"] if spec else {}
+    values = claim.value if claim.field is None else {claim.field: claim.value}
+    today = situation.now.date()
+    facts = "; ".join(_fact(name, fields.get(name, {}), it, today) for name, it in values.items())
+    if claim.field is None:
+        facts = f"do “{claim.tool.replace('_', ' ')}” now. {facts}"
+    return await _odds(runner, "value", conversation="\n".join(lines), claim=facts)
+
+
+async def judge_agreement(runner: PromptRunner, confirmation: str, reply: str) -> Agreement:
+    odds = await _odds(runner, "agreement", confirmation=confirmation, reply=reply)
+    if odds["Agree"] + odds["More"] < AGREED:
+        return "other"
+    return "agrees" if odds["Agree"] > odds["More"] else "adds"
+
+
+async def _odds(runner: PromptRunner, name: str, **case: str) -> dict[str, float]:
+    look = _LOOKS[name]
+    messages: list[BaseMessage] = [SystemMessage(look["rules"])]
+    for example in look["examples"]:
+        messages += [HumanMessage(look["question"].format(**example)), AIMessage(example["answer"])]
+    messages.append(HumanMessage(look["question"].format(**case)))
+    reply = await runner.complete(
+        messages, max_tokens=1, temperature=0, logprobs=True, top_logprobs=20
+    )
+    odds = dict.fromkeys(look["answers"], 0.0)
+    for candidate in reply.logprobs[0]["top_logprobs"] if reply.logprobs else ():
+        start = candidate["token"].strip().capitalize()
+        if len(words := [word for word in odds if word.startswith(start)]) == 1:
+            odds[words[0]] += math.exp(candidate["logprob"])
+    return odds
+
+
+def _fact(name: str, schema: dict[str, Any], value: Any, today: date) -> str:
+    subject = name.replace("_", " ")
+    if description := schema.get("description"):
+        subject += f" ({clip(description, 120).rstrip('.')})"
+    return f"{subject}: {_spelled_out(value, today)}"
+
+
+def _spelled_out(value: Any, today: date) -> str:
+    """A date or a time in the ways that people say it, so that the model only has to compare."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str) and len(value) >= len("00:00"):
+        with suppress(ValueError):
+            return (
+                _day(date.fromisoformat(value), today)
+                if "-" in value
+                else _clock(time.fromisoformat(value))
+            )
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(value)
+            return f"{_day(moment.date(), today)}, {_clock(moment.time())}"
+    return verbatim(value)
+
+
+def _day(day: date, today: date) -> str:
+    ahead = (day - today).days
+    near = {-1: "yesterday", 0: "today", 1: "tomorrow", 2: "the day after tomorrow"}.get(ahead)
+    relation = near or (
+        f"next {day:%A}" if 0 < ahead <= 7 else f"today is {today:%B} {today.day}, {today.year}"
+    )
+    return f"{day:%A, %B} {day.day}, {day.year} ({relation})"
+
+
+def _clock(clock: time) -> str:
+    return f"{clock:%H:%M} ({clock.hour % 12 or 12}:{clock:%M %p})"

@@ -1,0 +1,19 @@
+"""The tools by which the model steers the conversation, rather than acts.
+
+They are on offer at every step, since any change among the tools would empty a server's cache.
+"""
+
+from collections.abc import Sequence
+
+from cuegraph.ai import ToolSpec
+
+_NO_FIELDS = {"type": "object", "properties": {}}
+AGREE = ToolSpec("confirm_open_request", "The user agrees to it exactly as shown.", _NO_FIELDS)
+DROP = ToolSpec("drop_open_request", "The user no longer wants it.", _NO_FIELDS)
+DECLINE = ToolSpec("decline", "No tool or result can serve the request.", _NO_FIELDS)
+STEERING = (AGREE, DROP, DECLINE)
+
+
+def with_steering(specs: Sequence[ToolSpec]) -> list[ToolSpec]:
+    names = {spec.name for spec in specs}
+    return [*specs, *(spec for spec in STEERING if specs and spec.name not in names)]
