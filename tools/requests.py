@@ -3,8 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from typing import Annotated, Any, Protocol
 
 from pydantic import BaseModel, Field as PydanticField, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -18,9 +17,6 @@ from cuegraph.ai.validation import Validator
 from cuegraph.tools.fields import Field, fields_of
 from cuegraph.tools.markers import Ask, markers_of
 from cuegraph.tools.results import label_of
-
-if TYPE_CHECKING:
-    from jsonschema.protocols import Validator as SchemaValidator
 
 # The rules that a language file has words for, by Pydantic's names and by JSON Schema's.
 _RULES = {
@@ -115,17 +111,13 @@ class SchemaRequest:
     """A request declared by a JSON Schema. The function takes it as one dict."""
 
     def __init__(self, parameter: str, schema: JsonSchema) -> None:
-        self.parameter: str | None = parameter
-        self._schema = schema
-        self.fields = fields_of(schema, {}, {})
-
-    @cached_property
-    def _validator(self) -> "SchemaValidator":
-        from jsonschema.validators import validator_for
+        from jsonschema.validators import validator_for  # slow to import, and seldom needed
         from referencing import Registry
 
+        self.parameter: str | None = parameter
+        self.fields = fields_of(schema, {}, {})
         # An empty registry: by default, a remote $ref would be fetched.
-        return validator_for(self._schema)(self._schema, registry=Registry())
+        self._validator = validator_for(schema)(schema, registry=Registry())
 
     async def validate(self, values: Mapping[str, Any], ai: Ai) -> Validated:
         complete = all(name in values for name, field in self.fields.items() if field.required)

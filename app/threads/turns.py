@@ -10,7 +10,7 @@ from langchain_core.messages import HumanMessage
 from langgraph.types import Command
 
 from cuegraph.graphs.running import ChatGraph
-from cuegraph.nodes.turn.boundaries import REPLY_CHARS, sources_of
+from cuegraph.nodes.turn.boundaries import REPLY_CHARS, after_writes, sources_of
 from cuegraph.nodes.turn.setup import Setup
 from cuegraph.nodes.wording.notices import write_notice
 from cuegraph.nodes.work.inquiries import as_question
@@ -19,7 +19,7 @@ from cuegraph.runtime.budget import Budget, Usage
 from cuegraph.runtime.nesting import apart_from_the_calling_graph
 from cuegraph.runtime.text import clip
 from cuegraph.runtime.tracing import add_content, mark_failed, span
-from cuegraph.state.chat import Exchange, Thread, merge, thread_of
+from cuegraph.state.chat import Exchange, Thread, thread_of
 from cuegraph.state.context import RunContext, StaffAction
 from cuegraph.state.draft import Draft, text_of
 from cuegraph.state.events import Event, Listener, ToolFinished, TurnStarted
@@ -150,18 +150,15 @@ class TurnRunner:
 
     def _stopped(self, stage: Stage, held: HeldThread) -> tuple[Reply, Saved | None]:
         """The reply of a cancelled turn, and the thread as it was, apart from the turn's writes."""
-        context, saved, thread = self._context, held.saved, _thread(held.saved)
+        context, saved = self._context, held.saved
+        thread = after_writes(_thread(saved), context.written.values())
         phrases = self._phrases(thread)
         draft: Draft = stage.saved.values.get("reply", {}) if stage.saved else {}
         for key, write in context.written.items():
             if key not in draft.get("told", ()):
                 context.stream.say(write_notice(write, self._setup.registry, phrases))
             held.told.add(key)
-            changes = write["outcome"].get("memory", {}) if write["outcome"] else {}
-            thread["memory"] = merge(thread["memory"], changes)
-            request = write.get("request", "")
-            thread["approvals"] = merge(thread["approvals"], {request: None})
-            if thread["question"] and thread["requests"][-1] == request:
+            if thread["question"] and thread["requests"][-1] == write.get("request"):
                 thread["question"] = thread["question"] | {"spent": True}
         context.stream.say(phrases.cancelled)
         if context.written:

@@ -12,7 +12,6 @@ from cuegraph.nodes.execution.preparation import asking, helper_arguments
 from cuegraph.nodes.execution.session import RunEndedError, ToolSession
 from cuegraph.nodes.wording.notices import as_text, describe
 from cuegraph.nodes.work.inquiries import options_of
-from cuegraph.nodes.work.tree import digest
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.runtime.text import well_formed
 from cuegraph.state.work import Inquiry, Outcome, PendingApproval, Shown
@@ -64,9 +63,11 @@ def _still_holding(agreed: Shown, shown: Shown, session: ToolSession) -> Shown:
     phrases, limits = session.turn.phrases, session.turn.setup.limits
     if shown["text"] != agreed["text"]:
         raise _asking_to_confirm(shown, phrases.changed)
-    if agreed["figures"] not in (None, shown["figures"]):
-        # Only once, since a figure such as a timestamp differs every time.
-        raise _asking_to_confirm(shown | {"figures": None}, phrases.changed)
+    now = shown["figures"]
+    changed = {path for path, figure in agreed["figures"].items() if now.get(path) != figure}
+    # A figure that has changed twice in a row is one such as a timestamp, which always will.
+    if changed.difference(agreed.get("changed", ())):
+        raise _asking_to_confirm(shown | {"changed": sorted(changed)}, phrases.changed)
     if time.time() - agreed["at"] > limits.confirmation_seconds and not session.job["approved_by"]:
         raise _asking_to_confirm(shown, phrases.expired)
     return agreed | {"at": time.time()}
@@ -89,12 +90,12 @@ async def _as_shown(
         if tool.masked({name: []}) == {name: []}  # a secret is not kept
     }
     if callable(confirm := tool.declared.confirm):
-        text, figures = await session.call_helper(confirm, available), None
+        text, figures = await session.call_helper(confirm, available), {}
         if not (isinstance(text, str) and text.strip()):
             raise ConfigurationError(f"confirm= of tool {tool.name!r} must return the question.")
     else:
         # The dependencies' results are private, but the write's amounts may come from them.
-        figures = digest([*_figures([value for _, value in job["needs"].values()])])
+        figures = dict(_figures({name: value for name, (_, value) in job["needs"].items()}))
         worded = {name: _worded(name, value, session) for name, value in values.items()}
         text = session.turn.phrases.confirm.format(request=describe(tool.title, worded))
     return Shown(text=well_formed(text), at=time.time(), figures=figures, generated=generated)
@@ -131,9 +132,11 @@ def _worded(name: str, value: Any, session: ToolSession) -> Any:
     return next(labels, as_text(value) if isinstance(value, str) else value)
 
 
-def _figures(value: Any) -> Iterator[Any]:
+def _figures(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list):
+        yield path, len(value)
     if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _figures(item)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _figures(item, f"{path}/{key}")
     elif type(value) in (int, float) or (isinstance(value, str) and _NUMERAL.fullmatch(value)):
-        yield value
+        yield path, str(value)

@@ -1,6 +1,6 @@
 """How a turn begins and ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any, cast
@@ -14,10 +14,11 @@ from cuegraph.ai import estimate_tokens
 from cuegraph.nodes.turn.active import ActiveTurn
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.text import clip, well_formed
-from cuegraph.state.chat import ChatState, Exchange, TurnFacts, Update, thread_of
+from cuegraph.state.chat import ChatState, Exchange, Thread, TurnFacts, Update, merge, thread_of
 from cuegraph.state.draft import Draft, Found, text_of
 from cuegraph.state.reply import Status
 from cuegraph.state.sources import Source
+from cuegraph.state.writes import Write
 from cuegraph.understanding.prompt import shortened
 from cuegraph.understanding.trimming import as_lines
 
@@ -43,6 +44,9 @@ async def begin_turn(state: ChatState, turn: ActiveTurn, message: str, message_i
     zone = preferences.get("timezone", setup.timezone)
     now = datetime.now().astimezone(await in_thread(ZoneInfo, zone) if zone else None)
     log = context.write_log if setup.registry.has_writes or before["requests"] else None
+    untold = await log.untold() if log else []
+    deciding = context.staff_action.get("id") if context.staff_action else None
+    before = after_writes(before, untold, deciding=deciding)
     context.turn = uuid4().hex
     begun: dict[str, Any] = {
         **before,
@@ -50,7 +54,7 @@ async def begin_turn(state: ChatState, turn: ActiveTurn, message: str, message_i
         "preferences": preferences,
         "notice": "",
         "history": _history(state, message_id, setup.limits.history_turns),
-        "writes": {write["key"]: write for write in await log.untold()} if log else {},
+        "writes": {write["key"]: write for write in untold},
         "turn": TurnFacts(
             id=context.turn,
             message=well_formed(message),
@@ -90,6 +94,19 @@ async def end_turn(turn: ActiveTurn, status: Status | None = None) -> Update:
         history=[*turn.state["history"], exchange],
         before=None,
     )
+
+
+def after_writes(thread: Thread, writes: Iterable[Write], *, deciding: str | None = None) -> Thread:
+    """What an unfinished turn's writes leave behind: their `ctx.state`, and no open approval.
+
+    The approval that this turn is `deciding` stays open, so that the turn finds its write's record.
+    """
+    memory, approvals = thread["memory"], dict(thread["approvals"])
+    for write in writes:
+        memory = merge(memory, write["outcome"].get("memory", {}) if write["outcome"] else {})
+        if write.get("request") != deciding:
+            approvals.pop(write.get("request", ""), None)
+    return thread | {"memory": memory, "approvals": approvals}
 
 
 def sources_of(draft: Draft) -> list[Source]:

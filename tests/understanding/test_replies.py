@@ -82,7 +82,8 @@ from cuegraph.testing import ScriptedModel, call
 desk = Plugin("desk")
 desk.add(lambda _: None, name="chiudi", schema={}, writes=True)
 with Assistant([desk], model=ScriptedModel(call("chiudi"))) as assistant:
-    print(ascii([assistant.ask_sync(m, thread="t", language="it").text for m in ("Chiudi", "s\\xec")]))
+    replies = [assistant.ask_sync(m, thread="t", language="it") for m in ("Chiudi", "s\\xec")]
+print(ascii([reply.text for reply in replies]))
 """
     run = subprocess.run(
         [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True
