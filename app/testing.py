@@ -21,7 +21,7 @@ from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.looks import AGREEMENT_QUESTION, claims_in
 from cuegraph.understanding.prompt import RULES
-from cuegraph.understanding.steering import AGREE, DECLINE, DROP, STEERING
+from cuegraph.understanding.steering import AGREE, DECLINE, DROP, GO_ON, STEERING
 
 __all__ = [
     "ScriptExhaustedError",
@@ -32,6 +32,7 @@ __all__ = [
     "call",
     "decline",
     "drop",
+    "go_on",
     "said",
     "unsaid",
 ]
@@ -96,6 +97,11 @@ def agree() -> ToolCall:
 def drop() -> ToolCall:
     """The user's reply gives up the open request."""
     return call(DROP.name)
+
+
+def go_on() -> ToolCall:
+    """Beside other calls: the model wants another step after them, even after a verbatim answer."""
+    return call(GO_ON.name)
 
 
 def decline() -> ToolCall:

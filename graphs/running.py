@@ -4,12 +4,19 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
 from copy import copy
 from dataclasses import asdict
+from functools import partial
 from typing import Any, cast
 
 from langchain_core.messages import AIMessageChunk, RemoveMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._config import ensure_config
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RUNTIME
+from langgraph._internal._constants import (
+    CONFIG_KEY_CHECKPOINTER,
+    CONFIG_KEY_RESUMING,
+    CONFIG_KEY_RUNTIME,
+    NULL_TASK_ID,
+    RESUME,
+)
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES, push_message
@@ -66,6 +73,8 @@ class ChatGraph(DrawnGraph):
             graph = copy(self)
             graph.checkpointer = True
             input = _replacing_messages(input)
+            if configurable.get(CONFIG_KEY_RESUMING):
+                context.before_asking = partial(_use_up_resume_value, configurable)
         run = super(ChatGraph, graph).astream(input, config, context=context, **options)
         async with aclosing(cast(Any, run)) as chunks:
             async for chunk in chunks:
@@ -111,6 +120,17 @@ class ChatGraph(DrawnGraph):
             return StoreWriteLog(store or setup.memory_store, thread)
         is_durable = store is not None and not isinstance(store, InMemoryStore)
         return StoreWriteLog(store, thread) if is_durable else None
+
+
+async def _use_up_resume_value(configurable: dict[str, Any]) -> None:
+    """A host stays at one checkpoint through all our questions, and keeps its last resume value.
+
+    A retry with no input would hand that value to the next question, and so confirm a write.
+    """
+    root = {"thread_id": configurable["thread_id"], "checkpoint_ns": ""}
+    root["checkpoint_id"] = configurable["checkpoint_map"][""]
+    saver = configurable[CONFIG_KEY_CHECKPOINTER]
+    await saver.aput_writes({"configurable": root}, [(RESUME, None)], NULL_TASK_ID)
 
 
 def _attributes(context: Any) -> dict[str, Any]:

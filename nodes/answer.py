@@ -21,6 +21,7 @@ from cuegraph.state.chat import ChatState, Update
 from cuegraph.state.draft import text_of
 from cuegraph.understanding.step import Proposal
 
+APPROVED = "The request that was waiting for approval has got it. Tell the user how it ended."
 NO_MORE_CALLS = "No more tools can be called now. Answer from what you have."
 
 
@@ -36,8 +37,7 @@ async def answer(state: ChatState, turn: ActiveTurn) -> Command[str]:
             await _tell(request, work, turn, waiting=waiting, by_model=False)
             work.forget_all()
         else:
-            by_model = turn.context.staff_action is None
-            await _tell(request, work, turn, waiting=waiting, by_model=by_model)
+            await _tell(request, work, turn, waiting=waiting, by_model=True)
             if not Agenda.of(request := work.current(), turn).is_open:
                 turn.tell_of_writes()
                 work.forget(request)
@@ -64,7 +64,8 @@ async def _tell(
 
     from_memory = is_blank and turn.setup.answer_from_memory and request.task["prompt"].strip()
     proposal = None
-    if by_model and (news.needs_wording or from_memory):
+    goes_on = not waiting and request.task.pop("goes_on", False)
+    if by_model and (news.needs_wording or from_memory or goes_on):
         request.task["fallen_back"] = request.task["told"] = True
         proposal = await _word(request, work, news, turn, waiting=waiting)
     elif draft := request.task.pop("draft", None):
@@ -74,12 +75,13 @@ async def _tell(
         turn.say(await decline(request, turn))
         news.endings.add("declined")
 
-    if proposal and proposal.declines and not proposal.calls:
+    if proposal and proposal.declines and not proposal.calls and not goes_on:
         news.withdraw_material()
         if not (proposal.text or news.failures):
             turn.say(await decline(request, turn))
     elif proposal and from_memory:
-        news.endings.add("content")
+        turn.say("" if proposal.text or proposal.calls else await decline(request, turn))
+        news.endings.add("content" if proposal.text else "declined")
     for notice in [*news.notices, *news.unexplained(proposal)]:
         turn.say(notice)
     turn.add({"endings": sorted(news.endings), "sources": news.sources})
@@ -90,14 +92,17 @@ async def _word(
 ) -> Proposal | None:
     """The model's step on the results. Returns it with only the calls that were taken."""
     may_go_on = turn.draft.get("rounds", 0) + 1 < turn.setup.limits.rounds
+    may_go_on &= turn.context.staff_action is None  # nobody is there to ask for more
     tools = await available_tools(turn) if may_go_on else {}
     if request.has_uncertain_write:  # no other write may take its place
         tools = {name: tool for name, tool in tools.items() if not tool.declared.writes}
     try:
         proposal, taken = await _step(tools, work, news, turn, limited=not may_go_on)
-        if proposal.calls and not (taken or proposal.text or waiting):  # it only repeats itself
+        only_repeats = proposal.calls and not (taken or proposal.text)
+        if only_repeats and news.needs_wording and not waiting:
             proposal, taken = await _step({}, work, news, turn, limited=True)
-        if not (taken or proposal.text or proposal.declines or waiting or news.failures):
+        has_said_enough = waiting or news.failures or not news.needs_wording
+        if not (taken or proposal.text or proposal.declines or has_said_enough):
             if not (turn.draft.get("worded") or news.found_nothing):
                 raise IncompleteReplyError("The model gave an empty reply.")
             proposal = Proposal("", [], declines=news.found_nothing)
@@ -114,12 +119,16 @@ async def _step(
     pending = open_calls(work)
     notes = open_notes(pending, turn)
     notes += [f"You have already said: {text}" for text in turn.draft.get("worded", ())]
-    notes += [f"The user is told this apart, so leave it out: {text}" for text in news.notices]
+    apart = [*news.notices, *(notice for notice, of_write in news.failures.items() if of_write)]
+    notes += [f"The user is told this apart, so leave it out: {text}" for text in apart]
+    notes += [APPROVED] if turn.context.staff_action else []
     notes += [NO_MORE_CALLS] if limited else []
     used = [call["tool"] for request in work.requests for call in work.tasks[request]["calls"]]
     consultation = await Consultation.about(turn, tools, notes=notes, keep=used)
     proposal = await consultation.step()
     adopted = await adopt(consultation, proposal.calls, pending)
     added = add_round(work.current(), adopted.calls, turn)
+    if added and proposal.goes_on:
+        work.tasks[work.requests[-1]]["goes_on"] = True
     turn.add({"rounds": 1})
     return proposal, added or adopted.revised

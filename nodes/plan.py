@@ -68,6 +68,8 @@ async def _ask(run: Run, inquiry: Inquiry, notice: str, turn: ActiveTurn) -> Upd
         run=run.key,
     )
     turn.context.question = question["id"]
+    if turn.context.before_asking:
+        await turn.context.before_asking()
     turn.add({"data": run.outcome.get("data", {}) if run.outcome else {}})
     turn.tell_of_writes()
     turn.say(question["text"])

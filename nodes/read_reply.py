@@ -26,12 +26,17 @@ async def read_reply(state: ChatState, turn: ActiveTurn) -> Update:
     """Whatever stays unanswered, `plan` asks again."""
     work, question, reply = Work(turn), state["question"], turn.facts["message"]
     assert question is not None
+    # A replay from an earlier checkpoint finds its write on record, and has not heard of it.
+    log = turn.context.write_log if question["inquiry"]["field"] is None else None
+    record = await log.find(question["run"]) if log and "spent" not in question else None
+    found = {record["key"]: record} if record else {}
+    turn.state = {**state, "writes": state["writes"] | found}
     try:
         turn.setup.limits.check_message(reply)
         await _read(reply.strip(), question, work, turn)
     except (ModelError, LimitExceededError) as error:
         work.notice = turn.fail(error)
-    return work.update() | {"question": None}
+    return work.update() | Update(question=None, writes={**found})
 
 
 async def _read(reply: str, question: PendingQuestion, work: Work, turn: ActiveTurn) -> None:
@@ -75,7 +80,9 @@ async def _without_a_model(
 
 
 async def _answer(asked: OpenCall, value: Any) -> None:
-    if value is SKIP:
+    if value is SKIP and asked.question and asked.question["inquiry"].get("by_tool"):
+        asked.end("dropped")  # the tool would only ask again
+    elif value is SKIP:
         asked.leave_out([str(asked.field)])
     elif asked.field:
         await asked.take({asked.field: value})
@@ -143,6 +150,6 @@ async def _read_by_model(reply: str, asked: OpenCall, turn: ActiveTurn) -> None:
     if proposal.text:
         turn.add({"endings": ["content"]})
     if adopted.calls or (proposal.declines and not proposal.text):
-        task = new_task(reply) | {"status": "routed"}
+        task = new_task(reply) | {"status": "routed", "goes_on": proposal.goes_on}
         task["calls"] = await with_always(adopted.calls, task, turn)
         work.push(task, second=proposal.drops or (agrees and len(pending) == 1))

@@ -86,6 +86,7 @@ async def _choose(task: Task, turn: ActiveTurn) -> bool:
     proposal = await consultation.step(aloud=aloud)
     calls = await new_calls(consultation, proposal.calls)
     task["calls"] = await with_always(calls, task, turn)
+    task["goes_on"] = proposal.goes_on and bool(calls)
     if is_subtask or not proposal.text or (calls and aloud):
         return any(call["role"] == "routed" for call in calls)
     if calls:

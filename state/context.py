@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired
 
@@ -45,6 +46,7 @@ class RunContext:
     staff_action: StaffAction | None = None
     write_log: WriteLog | None = None  # None if there is nowhere safe to keep one
     streams: bool = True  # whether anyone reads the text as it comes
+    before_asking: Callable[[], Awaitable[None]] | None = None
 
     started: float = field(default_factory=time.perf_counter)
     turn: str = ""  # the id of the turn, and of its reply's message

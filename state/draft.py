@@ -13,6 +13,7 @@ class Found(TypedDict):
 
     call: str  # the tool and its arguments
     value: Any
+    values: NotRequired[dict[str, Any]]  # its arguments, which need no second check
     failed: NotRequired[bool]  # the value is the reason
     guaranteed: NotRequired[bool]  # it is never trimmed in its own turn
     cut: NotRequired[bool]  # only a part of it was kept

@@ -51,6 +51,7 @@ class Task(TypedDict):
     forced: NotRequired[list[str]]  # these run; routing only finds their arguments
     arguments: NotRequired[dict[str, Any]]
     fallen_back: NotRequired[bool]
+    goes_on: NotRequired[bool]  # the model has asked for another step once these calls have ended
     draft: NotRequired[str]  # the model's reply, held back until the `always` tools have run
     reason: NotRequired[str]
     told: NotRequired[bool]  # the user has had the model's reply, or heard why there is none

@@ -36,7 +36,10 @@ class LinkedTool:
     ) -> None:
         self.declared = declared
         self.name = declared.name
-        self.title = declared.title
+        is_own = declared.title != self.name.replace("_", " ")
+        self.title = (
+            f"“{declared.title}”" if is_own else declared.title
+        )  # as it stands in a sentence
         self.signature = signature
         self.request = signature.request
         self.priority = _priority(declared, needed)
@@ -75,6 +78,10 @@ class LinkedTool:
             return self.call_fields
         kept = {link.names[n] for link in self.links for n in link.tool.open_fields(remembered)}
         return {n: f for n, f in self.call_fields.items() if n in kept or n in self.request.fields}
+
+    def with_defaults(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """A call's arguments in the form in which equal calls are equal."""
+        return {n: arguments.get(n, it.schema.get("default")) for n, it in self.call_fields.items()}
 
     def masked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """A call's arguments as they may be shown: with stars for each secret."""

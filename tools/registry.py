@@ -1,6 +1,6 @@
 """An assistant's tools, checked and linked once at start-up."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from cuegraph.ai import Ai
@@ -46,6 +46,12 @@ class Registry:
         self.offered = {tool.name: tool for tool in linked if tool.name not in hidden}
         self.priorities = sorted({tool.priority for tool in linked})
         self.has_writes = any(tool.declared.writes for tool in linked)
+
+    def is_same_call(self, one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+        """Compares a `tool` and its `arguments`. Spelling out a default changes nothing."""
+        if one["tool"] != other["tool"] or (tool := self.tools.get(one["tool"])) is None:
+            return False
+        return tool.with_defaults(one["arguments"]) == tool.with_defaults(other["arguments"])
 
     def title(self, name: str) -> str:
         """A tool's name for users, even if a deploy has removed the tool."""

@@ -8,8 +8,9 @@ from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.runtime.bridge import in_thread
+from cuegraph.state.draft import Found
 from cuegraph.tools.fields import Field
-from cuegraph.understanding.evidence import Conventions, Doubt, Evidence
+from cuegraph.understanding.evidence import Conventions, Doubt, Evidence, alternatives
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.prompt import Situation
 
@@ -77,6 +78,7 @@ def _doubted_fields(
     """For each call, the fields for the second look. Those that none can save are refused here."""
     everything = _evidence(situation, conventions)
     trusted = _evidence(_without_documents(situation), conventions)
+    accepted = [pair for found in _results(situation) for pair in found.get("values", {}).items()]
     doubted: list[list[str]] = []
     for call, result in zip(calls, checked, strict=True):
         doubted.append([])
@@ -85,14 +87,22 @@ def _doubted_fields(
             is_default = name not in call.known and schema.get("default", ...) == value
             if is_default or value in call.offered.get(name, ()):
                 continue
+            if not call.unconfirmed and (name, value) in accepted:
+                continue
             own = Evidence([], [call.known.get(name), call.offered.get(name)], conventions)
             doubts = _left(everything, own, value, schema)
             from_a_document = call.unconfirmed and _left(trusted, own, value, schema) != doubts
             if from_a_document or any(doubt.near_miss for doubt in doubts):
                 result.refuse(name)
-            elif doubts:
+            elif doubts or _is_used_twice(name, {**call.known, **result.values}):
                 doubted[-1].append(name)
     return doubted
+
+
+def _is_used_twice(name: str, values: Mapping[str, Any]) -> bool:
+    """A name that was said once may have been copied into a second field."""
+    value = values[name]
+    return isinstance(value, str) and sum(other == value for other in values.values()) > 1
 
 
 def _left(evidence: Evidence, own: Evidence, value: Any, schema: JsonSchema) -> list[Doubt]:
@@ -106,9 +116,13 @@ def _evidence(situation: Situation, conventions: Conventions) -> Evidence:
     """The model's own earlier words are no part of it."""
     history = situation.history
     written = [situation.instructions, *(it["said"] for it in history), situation.message]
-    results = [*(found for it in history for found in it["results"]), *situation.results]
     # An error often repeats the value that it refused.
-    return Evidence(written, [it["value"] for it in results if "failed" not in it], conventions)
+    data = [found["value"] for found in _results(situation) if "failed" not in found]
+    return Evidence(written, data, conventions)
+
+
+def _results(situation: Situation) -> list[Found]:
+    return [*(found for it in situation.history for found in it["results"]), *situation.results]
 
 
 def _without_documents(situation: Situation) -> Situation:
@@ -132,7 +146,7 @@ def _in_form(call: Proposed) -> dict[str, Any]:
 
 def _as_field_writes(value: Any, schema: JsonSchema) -> Any:
     """Models write "5" for 5, a list as JSON text, and a choice by its name or in another case."""
-    members = [it for it in schema.get("anyOf", [schema]) if it.get("type") != "null"]
+    members = alternatives(schema)
     for member in members:
         choices = member.get("enum", ())
         if value in choices:
@@ -140,8 +154,8 @@ def _as_field_writes(value: Any, schema: JsonSchema) -> Any:
         for choice, label in zip(choices, member.get("x-labels", choices), strict=True):
             if str(value).casefold() in (str(choice).casefold(), str(label).casefold()):
                 return choice
-    kinds = [member.get("type", "string") for member in members]
-    if isinstance(value, str) and not any("string" in kind for kind in kinds):
+    kinds = [member["type"] or "string" for member in members]
+    if isinstance(value, str) and "string" not in kinds:
         with suppress(ValueError, RecursionError):
             return json.loads(value, parse_constant=str)
     if kinds == ["string"] and type(value) is int and "format" not in members[0]:

@@ -20,7 +20,9 @@ from cuegraph.understanding.judgements import Agreement, Claim, Judgement
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.trimming import verbatim
 
-MEANT = 0.5
+# Set on tuning conversations, with the default local model.
+MEANT = 0.2
+CONTRADICTED = 0.65
 AGREED = 0.8
 EXCHANGES = 6
 _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -32,7 +34,7 @@ async def judge_value(
     odds = await value_odds(runner, situation, specs, claim)
     if odds["Yes"] >= MEANT:
         return "meant"
-    return "wrong" if odds["No"] > odds["Unknown"] else "unsaid"
+    return "wrong" if odds["No"] >= CONTRADICTED else "unsaid"
 
 
 async def value_odds(
@@ -106,9 +108,10 @@ def _spelled_out(value: Any, today: date) -> str:
 def _day(day: date, today: date) -> str:
     ahead = (day - today).days
     near = {-1: "yesterday", 0: "today", 1: "tomorrow", 2: "the day after tomorrow"}.get(ahead)
-    relation = near or (
-        f"next {day:%A}" if 0 < ahead <= 7 else f"today is {today:%B} {today.day}, {today.year}"
-    )
+    relations = [near or f"next {day:%A}"] if -1 <= ahead <= 7 else []
+    if (day.year, day.month) == (today.year, today.month):
+        relations.append(f"day {day.day} of this month")
+    relation = ", ".join(relations) or f"today is {today:%B} {today.day}, {today.year}"
     return f"{day:%A, %B} {day.day}, {day.year} ({relation})"
 
 

@@ -16,7 +16,7 @@ from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.json_text import json_values
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
-from cuegraph.understanding.steering import AGREE, DROP
+from cuegraph.understanding.steering import AGREE, DROP, GO_ON
 
 FORMAT = """\
 Write only JSON: {"calls": [{"name": TOOL, "arguments": {...}}]}
@@ -38,6 +38,7 @@ async def step_by_schema(
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
     system, *rest = messages
+    specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead
     listed = ["Tools:", *map(_listed, [*specs, REPLY])]
     parts = [FORMAT, _calendar(situation.now.date()), "\n".join(listed)]
     prompt = [SystemMessage("\n\n".join([system.text, *parts])), *rest]

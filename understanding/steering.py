@@ -11,7 +11,8 @@ _NO_FIELDS = {"type": "object", "properties": {}}
 AGREE = ToolSpec("confirm_open_request", "The user agrees to it exactly as shown.", _NO_FIELDS)
 DROP = ToolSpec("drop_open_request", "The user no longer wants it.", _NO_FIELDS)
 DECLINE = ToolSpec("decline", "No tool or result can serve the request.", _NO_FIELDS)
-STEERING = (AGREE, DROP, DECLINE)
+GO_ON = ToolSpec("more_to_do", "Add it to calls after which the request needs others.", _NO_FIELDS)
+STEERING = (AGREE, DROP, DECLINE, GO_ON)
 
 
 def with_steering(specs: Sequence[ToolSpec]) -> list[ToolSpec]:

@@ -18,7 +18,7 @@ from cuegraph.runtime.budget import current_budget
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schema_step import step_by_schema
 from cuegraph.understanding.schemas import per_spec, slim
-from cuegraph.understanding.steering import AGREE, DECLINE, DROP, with_steering
+from cuegraph.understanding.steering import AGREE, DECLINE, DROP, GO_ON, with_steering
 
 ANSWER_TOKENS = 4_096
 
@@ -32,6 +32,7 @@ class Proposal:
     agrees: bool = False
     drops: bool = False
     declines: bool = False
+    goes_on: bool = False  # it wants another step, even if these calls leave nothing to word
 
 
 async def take_step(
@@ -55,6 +56,7 @@ async def take_step(
         agrees=AGREE in called,
         drops=DROP in called,
         declines=DECLINE in called,
+        goes_on=GO_ON in called,
     )
 
 

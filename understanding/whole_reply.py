@@ -17,6 +17,7 @@ from cuegraph.understanding.evidence import alternatives
 from cuegraph.understanding.parsers.conventions import Conventions
 from cuegraph.understanding.parsers.moments import read_moment
 from cuegraph.understanding.parsers.numbers import read_digits, small_numbers
+from cuegraph.understanding.parsers.units import without_own_unit
 from cuegraph.understanding.parsers.words import fold, lower, words
 
 _MOMENTS = {"date": date, "time": time, "date-time": datetime, "duration": timedelta}
@@ -90,7 +91,8 @@ def _holds_number(label: str, language: str) -> bool:
 def _readings(text: str, field: JsonSchema, conventions: Conventions) -> list[Any]:
     form = field.get("format", "")
     if field["type"] in ("integer", "number"):
-        numbers = _numbers(text, conventions)
+        bare = without_own_unit(text, field, conventions.base_language)
+        numbers = _numbers(bare or text, conventions)
         values = [int(each) if each == int(each) else float(each) for each in numbers]
         fits = field["type"] == "number" or any(isinstance(value, int) for value in values)
         return values if fits else []

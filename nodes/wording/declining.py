@@ -14,7 +14,7 @@ async def decline(request: Branch, turn: ActiveTurn) -> str:
         return phrases.not_found
     tools = dict(await available_tools(turn))
     searches = tools.pop(SEARCH_DOCUMENTS, None)
-    titles = [tool.title for tool in tools.values() if not tool.declared.always]
+    titles = [tool.declared.title for tool in tools.values() if not tool.declared.always]
     abilities = [*titles[:MOST_ABILITIES], *([phrases.documents] if searches else [])]
     if len(titles) > MOST_ABILITIES:
         abilities.append(f"+{len(titles) - MOST_ABILITIES}")

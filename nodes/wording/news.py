@@ -100,6 +100,7 @@ class News:
             self._note("waiting", phrases.handed_over)
         elif status == "waiting":
             self._note("waiting", phrases.waiting.format(tool=run.tool.title))
+            self.results.append(Found(call=_label(run), value="Waiting for approval."))
         elif status == "empty" and follows_up and not is_write:  # the model is in mid-search
             self._for_the_model(Found(call=_label(run), value=None))
             self.endings.add("declined")
@@ -152,7 +153,7 @@ class News:
 
         # A result speaks for its own write, and for its subtasks' writes that went well.
         writes = _records([it for it in (run, *below) if _is_done_write(it)])
-        found = Found(call=_label(run), value=run.value)
+        found = Found(call=_label(run), value=run.value, values=_checked_values(run))
         if not _is_material(run):
             told_before = run.tool.declared.writes and writes[0] not in self._turn.untold
             if run.mode == "answer" and not told_before:
@@ -171,6 +172,13 @@ class News:
 def _label(run: Run) -> str:
     arguments = run.tool.masked(run.arguments)
     return f"{run.tool.name} {verbatim(arguments)}" if arguments else run.tool.name
+
+
+def _checked_values(run: Run) -> dict[str, Any]:
+    fields, arguments = run.tool.call_fields, run.tool.masked(run.arguments)
+    return {
+        n: arguments[n] for n in fields if n in arguments and "x-inferred" not in fields[n].schema
+    }
 
 
 def _records(runs: list[Run]) -> list[str]:

@@ -36,7 +36,9 @@ def failure_notice(title: str, outcome: Outcome, phrases: Phrases) -> str:
 
 def write_notice(write: Write, registry: Registry, phrases: Phrases) -> str:
     tool, title = registry.tools.get(write["tool"]), registry.title(write["tool"])
-    request = describe(title, tool.masked(write["arguments"]) if tool else {})
+    # Where the author words the confirmation, the arguments are not for the user to read.
+    is_plain = tool is not None and not callable(tool.declared.confirm)
+    request = describe(title, tool.masked(write["arguments"]) if tool and is_plain else {})
     if (outcome := write["outcome"]) is None:
         return phrases.unknown.format(request=request)
     if outcome["status"] not in ("ok", "empty"):

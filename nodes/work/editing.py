@@ -49,6 +49,7 @@ class Work:
 
     def drop(self, request: Branch) -> None:
         """Ends the request's unfinished calls, and those that they needed."""
+        request.task["goes_on"] = False
         unfinished = [run for run in request.called.values() if not run.finished]
         doomed = {*unfinished, *(needed for run in unfinished for needed in run.lineage())}
         for index, run in request.called.items():

@@ -1,6 +1,7 @@
 """What `plan` hands to the nodes that it fans out to. Each job carries all that its node needs."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypedDict, cast
 
 from cuegraph.nodes.turn.active import ActiveTurn
@@ -74,7 +75,9 @@ def tool_job(run: Run, turn: ActiveTurn, children: Sequence[Branch] | None = Non
     state, calls = turn.state, [place.call for place in run.places]
     to_split = run.tool.declared.decomposer and run.subtasks is None
     tasks = state["tasks"] if to_split else {}
-    equal = (run.tool.name, run.arguments)
+    is_equal = partial(
+        turn.setup.registry.is_same_call, {"tool": run.tool.name, "arguments": run.arguments}
+    )
     approvals = state["approvals"].values()
     agreed = next((call["agreed"] for call in calls if "agreed" in call), None)
     return ToolJob(
@@ -108,11 +111,9 @@ def tool_job(run: Run, turn: ActiveTurn, children: Sequence[Branch] | None = Non
         untold_twins=[
             write
             for key, write in turn.untold.items()
-            if (write["tool"], write["arguments"]) == equal and key not in turn.context.written
+            if is_equal(write) and key not in turn.context.written
         ],
-        open_approval=next(
-            (a["id"] for a in approvals if (a["tool"], a["arguments"]) == equal), None
-        ),
+        open_approval=next((a["id"] for a in approvals if is_equal(a)), None),
     )
 
 

@@ -91,18 +91,19 @@ def add_round(request: Branch, calls: Sequence[Call], turn: ActiveTurn) -> bool:
     )
     round_ = 1 + max((call.get("round", 0) for call in earlier), default=0)
     # After a write, a lookup or a refused write may well end otherwise. Any other write stands.
-    repeated = [
-        (earlier[index]["tool"], earlier[index]["arguments"])
+    repeated: list[Mapping[str, Any]] = [
+        earlier[index]
         for index, run in request.called.items()
         if earlier[index].get("epoch", 0) == epoch
         or (run.tool.declared.writes and "recoverable" not in (run.outcome or {}))
     ]
     repeated += [
-        (write["tool"], write["arguments"])
+        write
         for write in turn.state["writes"].values()
         if write["key"] in turn.context.written and "recoverable" not in (write["outcome"] or {})
     ]
-    new = [call for call in calls if (call["tool"], call["arguments"]) not in repeated]
+    same = turn.setup.registry.is_same_call
+    new = [call for call in calls if not any(same(call, other) for other in repeated)]
     earlier += [call | {"round": round_, "epoch": epoch} for call in new]
     return bool(new)
 

@@ -138,7 +138,7 @@ class OpenCall:
         split = work.outcomes.get(asker.split_key) if asker else None
         for run, _ in self.places():
             if run.status == "asking":
-                del work.outcomes[run.key]
+                work.outcomes.pop(run.key, None)
         for call, name, value in list(self._with_sharers(values)):
             _set(call, name, value)
         self.call.setdefault("unclear", {}).update(to_ask)

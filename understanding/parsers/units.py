@@ -15,6 +15,7 @@ Unit = tuple[str, str]
 
 _BEFORE = regex.compile(r"(?<=(\p{Sc}|\b[a-z]{3}) ?)")
 _AFTER = regex.compile(r" ?(\p{Sc}|%|°?\p{L}+)")
+_ENDING = regex.compile(r"(.*?) ?(\p{L}+)?", regex.DOTALL)
 _SIGN = regex.compile(r"\p{Sc}|%")
 # In a description, a short symbol counts only at the end of a phrase: "in" is seldom inches.
 _IN_DESCRIPTION = regex.compile(r"\p{L}{3,}|\p{Sc}|%|\b\p{L}{1,2}\b(?! \w)")
@@ -42,6 +43,22 @@ def unit_names(language: str) -> dict[str, set[Unit]]:
     return dict(names)
 
 
+def without_own_unit(text: str, field: JsonSchema, language: str) -> str:
+    """The text less a measure at its end, if that is the only one that the field names."""
+    number, unit = _ENDING.fullmatch(lower(text)).groups("")  # type: ignore[union-attr]
+    wanted = {it for it in _units_of(field, language) if it[0] != "money"} if unit else set()
+    written = unit_names(language).get(unit, set()) if wanted else set()
+    kinds = {measure for measure, _ in written & wanted}
+    rivals = {it for it in wanted - written if it[0] in kinds}
+    return number if kinds and not rivals else text
+
+
+def _units_of(field: JsonSchema, language: str) -> set[Unit]:
+    title, description = (lower(field.get(key, "")) for key in ("title", "description"))
+    found = _IN_DESCRIPTION.findall(f"{' '.join(words(title))}. {description}")
+    return {unit for name in found for unit in unit_names(language).get(name, ())}
+
+
 def may_need_converting(text: str, start: int, end: int, field: JsonSchema, language: str) -> bool:
     """Whether the number at this span may be in another unit than the field's."""
     before, after = _BEFORE.match(text, start), _AFTER.match(text, end)
@@ -55,9 +72,8 @@ def may_need_converting(text: str, start: int, end: int, field: JsonSchema, lang
     beside = [match[1] for match in (before, after) if match]
     written = units(beside[-1:] if after else [])
     written |= {unit for unit in units(beside[:1]) if unit[0] == "money"}
-    title, description = (lower(field.get(key, "")) for key in ("title", "description"))
-    in_title = units(words(title)[-1:])
-    wanted = units(_IN_DESCRIPTION.findall(f"{' '.join(words(title))}. {description}"))
+    in_title = units(words(lower(field.get("title", "")))[-1:])
+    wanted = _units_of(field, language)
     if any(measure != "money" for measure, _ in written & wanted):
         return False
     if not written:
