@@ -23,7 +23,7 @@ from cuegraph.understanding.trimming import verbatim
 # Set on tuning conversations, with the default local model.
 MEANT = 0.2
 CONTRADICTED = 0.65
-AGREED = 0.8
+AGREED = 0.75
 EXCHANGES = 6
 _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
@@ -31,15 +31,6 @@ _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="u
 async def judge_value(
     runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claim: Claim
 ) -> Judgement:
-    odds = await value_odds(runner, situation, specs, claim)
-    if odds["Yes"] >= MEANT:
-        return "meant"
-    return "wrong" if odds["No"] >= CONTRADICTED else "unsaid"
-
-
-async def value_odds(
-    runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claim: Claim
-) -> dict[str, float]:
     lines = []
     for exchange in situation.history[-EXCHANGES:]:
         lines += [
@@ -54,14 +45,22 @@ async def value_odds(
     facts = "; ".join(_fact(name, fields.get(name, {}), it, today) for name, it in values.items())
     if claim.field is None:
         facts = f"do “{claim.tool.replace('_', ' ')}” now. {facts}"
-    return await _odds(runner, "value", conversation="\n".join(lines), claim=facts)
+    odds = await _odds(runner, "value", conversation="\n".join(lines), claim=facts)
+    if odds["Yes"] >= MEANT:
+        return "meant"
+    return "wrong" if odds["No"] >= CONTRADICTED else "unsaid"
 
 
 async def judge_agreement(runner: PromptRunner, confirmation: str, reply: str) -> Agreement:
-    odds = await _odds(runner, "agreement", confirmation=confirmation, reply=reply)
-    if odds["Agree"] + odds["More"] < AGREED:
+    """Two questions, since one alone lets through either small talk or "yes, if"."""
+    case = {"confirmation": confirmation, "reply": reply}
+    approves = (await _odds(runner, "approval", **case))["Yes"]
+    if approves < AGREED:
         return "other"
-    return "agrees" if odds["Agree"] > odds["More"] else "adds"
+    odds = await _odds(runner, "reservations", **case)
+    if approves * odds["Plain"] >= AGREED:
+        return "agrees"
+    return "adds" if approves * (odds["Plain"] + odds["Also"]) >= AGREED else "other"
 
 
 async def _odds(runner: PromptRunner, name: str, **case: str) -> dict[str, float]:
