@@ -21,7 +21,6 @@ from cuegraph.state.sources import Source
 Labels = str | Concept | Iterable[str | Concept]
 
 _MAX_HOPS = 16
-_THREADS = 8
 _BY_KEY = attrgetter("key")
 
 
@@ -55,9 +54,9 @@ class Knowledge:
 
         Without `embeddings`, search goes by keywords alone.
         """
-        threads = _THREADS if neo4j or data is not None else 1  # memory is one connection's own
         model = Embeddings(embeddings) if isinstance(embeddings, str) else embeddings
-        return cls(StoreWorker(partial(_connect, data, neo4j), threads), model, neo4j)
+        worker = StoreWorker(partial(_connect, data, neo4j), in_memory=not neo4j and data is None)
+        return cls(worker, model, neo4j)
 
     async def aclose(self) -> None:
         await self.worker.aclose()

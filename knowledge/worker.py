@@ -1,6 +1,7 @@
 """The threads on which a store does its blocking work."""
 
 import asyncio
+import os
 import threading
 import weakref
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from cuegraph.knowledge.store import Store
 from cuegraph.runtime.errors import InvalidInputError, StorageError
 
 T = TypeVar("T")
+_THREADS = 8
 _Job = tuple["StoreWorker", Callable[[Store], Any], asyncio.Future[Any]]
 
 
@@ -21,14 +23,21 @@ class StoreWorker:
     It has its own small pool, because the hand-over to an executor takes longer than a look-up.
     """
 
-    def __init__(self, connect: Callable[[], Store], threads: int) -> None:
+    def __init__(self, connect: Callable[[], Store], *, in_memory: bool) -> None:
         self._connect = connect
+        self._in_memory = in_memory
         self._store: Store | None = None
         self._opening = threading.Lock()
+        self._prepare_threads()
+        _workers.add(self)
+
+    def _prepare_threads(self) -> None:
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        # A thread holds its lock during a job. Memory has one connection, so it gets one thread.
+        self._busy = [threading.Lock() for _ in range(1 if self._in_memory else _THREADS)]
         self._threads = [
-            threading.Thread(target=_serve, args=[self._jobs], name="cuegraph-store", daemon=True)
-            for _ in range(threads)
+            threading.Thread(None, _serve, "cuegraph-store", [self._jobs, busy], daemon=True)
+            for busy in self._busy
         ]
         self._unstarted = self._threads.copy()
         self._unfinished: set[asyncio.Future[Any]] = set()
@@ -76,10 +85,50 @@ class StoreWorker:
         if self._store:
             self._store.close()
 
+    def _pause(self) -> None:
+        """Wait for the running jobs, and disconnect. The next job connects again."""
+        for busy in self._busy:
+            busy.acquire()
+        if self._store and not self._in_memory:
+            self._store.close()
+            self._store = None
 
-def _serve(jobs: SimpleQueue[_Job | None]) -> None:
+
+_workers: weakref.WeakSet[StoreWorker] = weakref.WeakSet()
+_paused: list[StoreWorker] = []
+_forking = threading.Lock()
+
+
+def _before_fork() -> None:
+    """A child must inherit no connection: it would share its sockets, and lack its file locks."""
+    _forking.acquire()
+    for worker in list(_workers):
+        _paused.append(worker)
+        worker._pause()
+
+
+def _after_fork(*, in_child: bool) -> None:
+    while _paused:
+        worker = _paused.pop()
+        for busy in worker._busy:
+            busy.release()
+        if in_child and worker._stop.detach():  # a fork copies no threads
+            worker._prepare_threads()
+    _forking.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=lambda: _after_fork(in_child=False),
+        after_in_child=lambda: _after_fork(in_child=True),
+    )
+
+
+def _serve(jobs: SimpleQueue[_Job | None], busy: "threading.Lock") -> None:
     while job := jobs.get():
-        StoreWorker._do(*job)
+        with busy:
+            StoreWorker._do(*job)
         del job  # an idle thread must not keep its worker alive
     jobs.put(None)
 

@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from cuegraph.knowledge.documents import derive_id
@@ -73,11 +74,11 @@ def terms_table(domain: str) -> str:
 
 
 class Database:
-    """A file that any number of threads and processes share, or memory for one thread."""
+    """A file that any number of threads and processes share, or memory for one thread at a time."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._local = threading.local()
+        self._local = threading.local() if path else SimpleNamespace()
         self._connections: list[sqlite3.Connection] = []
         self._writing = threading.Lock()
         self.close = weakref.finalize(self, _close_all, self._connections)

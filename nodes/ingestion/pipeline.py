@@ -37,8 +37,7 @@ class Pipeline:
         if self.ai is None:
             raise ConfigurationError("Extraction needs a model. Give one, or pass extract=False.")
         own = "extraction" in self.ai.roles
-        runner = self.ai.with_role("extraction") if own else self.ai.with_default_llm()
-        return runner.with_temperature(0) if runner.options.temperature is None else runner
+        return self.ai.with_role("extraction") if own else self.ai.with_default_llm()
 
     def hooks(self, state: IngestionState) -> list[Hook]:
         return [hook for plugin in self._of(state) for hook in plugin.hooks]

@@ -310,3 +310,8 @@ async def test_a_hosts_checkpoints_hold_no_documents_and_no_earlier_run(memory, 
     first.unlink()
     output = await graph.ainvoke({"paths": [str(folder)]}, thread)
     assert (output["added"], output["missing"]) == ([], [str(first)])
+
+
+async def test_extraction_sets_no_temperature_of_its_own(run, server, folder, domain):
+    await run(write(folder, {"a.md": "R1 works at Acme."}), domain)
+    assert ["temperature" in request.body for request in server.requests] == [False]

@@ -1,6 +1,7 @@
 """Opening a store, and what is particular to each one."""
 
 import asyncio
+import multiprocessing
 import socket
 import sqlite3
 from contextlib import closing
@@ -70,3 +71,29 @@ async def test_the_graph_reads_naturally_in_cypher(neo4j, cypher, folder, domain
         -[:MENTIONS]->(r:Robot)-[:WORKS_AT]->(f:Firm) RETURN d.name, r.name, f.name""",
         domain=domain,
     ) == [["a.md", "R1", "Acme"]]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_forked_child_goes_on_after_its_parent_has_closed(place, domain, in_memory):
+    knowledge = Knowledge.open() if in_memory else place.open()
+    heron, forking = Concept("Heron", "Animal"), multiprocessing.get_context("fork")
+    child_has_read, parent_has_closed = forking.Event(), forking.Event()
+
+    def child():
+        assert asyncio.run(knowledge.find_concepts(domain)) == [OTTER]
+        child_has_read.set()
+        parent_has_closed.wait(20)
+        asyncio.run(knowledge.upsert_concept(domain, heron))
+
+    asyncio.run(knowledge.upsert_concept(domain, OTTER))
+    process = forking.Process(target=child, daemon=True)
+    process.start()
+    assert child_has_read.wait(20)
+    assert asyncio.run(knowledge.find_concepts(domain)) == [OTTER]
+    asyncio.run(knowledge.aclose())
+    parent_has_closed.set()
+    process.join(20)
+    assert process.exitcode == 0
+    if not in_memory:
+        assert asyncio.run(place.open().find_concepts(domain)) == [heron, OTTER]
