@@ -14,20 +14,29 @@ from langgraph.graph import END, START, StateGraph
 
 from cuegraph.ai import Ai, LlmOptions
 from cuegraph.ai.embeddings import Embeddings
-from cuegraph.graphs.ingestion import IngestionGraph, build_ingestion_graph
+from cuegraph.graphs.ingestion import MAX_STEPS, IngestionGraph, add_page_steps
 from cuegraph.knowledge import Knowledge, Neo4jSettings, Vocabulary
 from cuegraph.nodes.ingestion.pipeline import Pipeline, announce
 from cuegraph.nodes.ingestion.post_process import post_process
 from cuegraph.nodes.ingestion.scan import scan
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import ConfigurationError, CuegraphError, needs_extra
-from cuegraph.state.ingestion import IngestionInput, IngestionOutput, IngestionState, Progress
+from cuegraph.state.ingestion import (
+    IngestionInput,
+    IngestionOutput,
+    IngestionState,
+    Progress,
+    Queued,
+)
 from cuegraph.tools import Plugin
 
 with needs_extra("spark", "Ingesting on Spark"):
     from pyspark import SparkConf, SparkContext
 
 _SHARES_PER_CORE = 4
+
+_Work = Queued | str
+"""A document to read, or the key of a stored one that may have unfinished pages."""
 
 
 class SparkError(CuegraphError):
@@ -59,13 +68,25 @@ class _Task:
     vocabulary: Vocabulary | None
     model: LlmOptions | None
 
-    async def ingest(self, sources: list[str]) -> dict[str, Any]:
+    async def ingest(self, share: list[_Work]) -> dict[str, Any]:
         plugin = Plugin("spark", domain=self.domain, system=self.system)
         plugin.vocabulary = self.vocabulary
         opened = Knowledge.open(neo4j=self.neo4j, embeddings=self.embeddings)
         async with opened as knowledge, Ai(self.model) as ai:
-            graph = build_ingestion_graph([plugin], knowledge=knowledge, ai=ai)
-            return await graph.ainvoke({"paths": sources})
+            graph = StateGraph(IngestionState, output_schema=IngestionOutput)
+            add_page_steps(graph, Pipeline([plugin], knowledge, ai), after=START)
+            start: Any = {
+                "domain": self.domain,
+                "system": self.system,
+                "queue": [work for work in share if not isinstance(work, str)],
+                "keys": [work for work in share if isinstance(work, str)],
+                "position": 0,
+                "pages": 0,
+                "added": [],
+                "updated": [],
+                "failed": [],
+            }
+            return await graph.compile().ainvoke(start, {"recursion_limit": MAX_STEPS})
 
 
 async def _distribute(
@@ -75,10 +96,8 @@ async def _distribute(
     embeddings = pipeline.knowledge.embeddings if state.get("embed", True) else None
     model = _portable_model(pipeline) if vocabulary else None
     task = _Task(neo4j, state["domain"], state["system"], embeddings, vocabulary, model)
-    sources = [source for source, _ in state["queue"]]
-    if vocabulary or embeddings:
-        sources += state["unchanged"]  # they may have unfinished pages
-    outputs = await _Job(master, task, sources).run() if sources else []
+    work: list[_Work] = [*state["queue"], *(state["keys"] if vocabulary or embeddings else ())]
+    outputs = await _Job(master, task, work).run() if work else []
     lists = ("added", "updated", "failed", "discarded")
     counts = ("pages", "embedded", "extracted")
     return {
@@ -98,8 +117,8 @@ def _portable_model(pipeline: Pipeline) -> LlmOptions:
 
 
 class _Job:
-    def __init__(self, master: str, task: _Task, sources: Sequence[str]) -> None:
-        self._master, self._task, self._sources = master, task, sources
+    def __init__(self, master: str, task: _Task, work: Sequence[_Work]) -> None:
+        self._master, self._task, self._work = master, task, work
         self._group = f"cuegraph-{uuid.uuid4().hex}"
         self._context: SparkContext | None = None
         self._done: Any = None
@@ -110,8 +129,8 @@ class _Job:
         try:
             while not work.done():
                 await asyncio.wait([work], timeout=0.5)
-                done = min(self._done.value, len(self._sources)) if self._done else 0
-                announce(Progress("read", done, len(self._sources)))
+                done = min(self._done.value, len(self._work)) if self._done else 0
+                announce(Progress("read", done, len(self._work)))
         except asyncio.CancelledError:
             self._cancelled = True
             while not work.done():
@@ -131,8 +150,8 @@ class _Job:
             with _connected(self._master) as context:
                 self._context, self._done = context, context.accumulator(0)
                 context.setJobGroup(self._group, "cuegraph ingest", interruptOnCancel=True)
-                shares = min(len(self._sources), context.defaultParallelism * _SHARES_PER_CORE)
-                files = context.parallelize(self._sources, shares)
+                shares = min(len(self._work), context.defaultParallelism * _SHARES_PER_CORE)
+                files = context.parallelize(self._work, shares)
                 share = partial(_on_executor, self._task, self._done)
                 outputs = [] if self._cancelled else files.mapPartitions(share).collect()
         except Exception as error:
@@ -142,13 +161,13 @@ class _Job:
         return outputs
 
 
-def _on_executor(task: _Task, done: Any, share: Iterable[str]) -> Iterator[Any]:
-    sources = list(share)
+def _on_executor(task: _Task, done: Any, share: Iterable[_Work]) -> Iterator[Any]:
+    work = list(share)
     try:
-        yield asyncio.run(task.ingest(sources))
+        yield asyncio.run(task.ingest(work))
     except CuegraphError as error:  # handed back, since Spark would retry it and bury its message
         yield error
-    done.add(len(sources))
+    done.add(len(work))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Documents, search and the knowledge graph, on SQLite or Neo4j."""
 
 from cuegraph.knowledge.access import Knowledge
-from cuegraph.knowledge.concepts import Concept, Hop, Relation, normalize_label
+from cuegraph.knowledge.concepts import Concept, Hop, Relation, RelationType, normalize_label
 from cuegraph.knowledge.documents import Document, Hit, Page
 from cuegraph.knowledge.hooks import Batch, Hook
 from cuegraph.knowledge.settings import Neo4jSettings
@@ -20,6 +20,7 @@ __all__ = [
     "Neo4jSettings",
     "Page",
     "Relation",
+    "RelationType",
     "RelationTypes",
     "Subgraph",
     "Vocabulary",

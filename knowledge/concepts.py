@@ -1,9 +1,10 @@
 """The nodes and edges of the knowledge graph."""
 
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cuegraph.runtime.errors import InvalidInputError
 
@@ -54,6 +55,10 @@ class Concept:
     label: str
     type: str
     key: str = field(default="", kw_only=True, repr=False)
+    properties: Mapping[str, Any] = field(
+        default_factory=dict, kw_only=True, compare=False, repr=False
+    )
+    """Text, numbers, booleans and lists of them. They have no part in which concept this is."""
 
     def __post_init__(self) -> None:
         if not self.key:
@@ -68,6 +73,14 @@ class Relation(NamedTuple):
     source: Concept
     type: str
     target: Concept
+
+
+class RelationType(NamedTuple):
+    """A kind of edge that the graph has: its name, between the concept types at its ends."""
+
+    source: str
+    name: str
+    target: str
 
 
 class Hop(NamedTuple):

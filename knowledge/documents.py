@@ -1,18 +1,15 @@
 """Documents, the short pages that they are split into, and search hits."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 def derive_id(*parts: object) -> str:
     """An id that depends on `parts` alone, so that any process derives the same one."""
     return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
-
-
-def document_id(domain: str, system: str, source: str) -> str:
-    return derive_id(domain, system, source)
 
 
 def source_of(path: str | PurePath) -> str:
@@ -24,28 +21,60 @@ def source_of(path: str | PurePath) -> str:
     return (given.resolve() if given.is_dir() else given.parent.resolve() / given.name).as_posix()
 
 
-class DocumentEntry(NamedTuple):
-    """A stored document, without its text. The `fingerprint` changes when its file does."""
+def file_name(source: str) -> str:
+    return source.rpartition("/")[2]
 
-    id: str
+
+def shown_name(source: str, others: Iterable[str]) -> str:
+    """A document's id as it was given, or the shortest end of its path that no other source has."""
+    if not PurePath(source).is_absolute():
+        return source
+    parts, rivals = source.split("/"), {f"/{other}" for other in others if other != source}
+    for start in range(len(parts) - 1, 0, -1):
+        name = "/".join(parts[start:])
+        rivals = {rival for rival in rivals if rival.endswith(f"/{name}")}
+        if name and not rivals:
+            return name
+    return source
+
+
+class DocumentEntry(NamedTuple):
+    """A stored document, without its text."""
+
+    key: str
     system: str
     source: str
     fingerprint: str
+    metadata: Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A file as it was read. `text` is all of it, unsplit."""
+    """A document to ingest, or one that was: a page's `document` has all its text, unsplit."""
 
     id: str
-    system: str
-    source: str
-    fingerprint: str = field(repr=False)
-    text: str = field(repr=False)
+    """Any name that you know it by. A file's id is its absolute path."""
+    text: str = field(default="", repr=False)
+    """Plain text or Markdown."""
+    _: KW_ONLY
+    data: bytes = field(default=b"", repr=False)
+    """In place of `text`, the bytes of a file. The ending of `id` tells their format."""
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """What `where` compares: text, numbers, booleans and lists of them."""
+
+    # The store sets the rest. The key stays when a file moves; the fingerprint follows its content.
+    system: str = ""
+    key: str = field(default="", repr=False)
+    fingerprint: str = field(default="", repr=False)
+
+    @property
+    def source(self) -> str:
+        """The id, under the name that hits and sources have for it."""
+        return self.id
 
     @property
     def name(self) -> str:
-        return self.source.rpartition("/")[2]
+        return file_name(self.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +108,9 @@ class Hit:
     page: int | None
     text: str
     score: float
+    title: str = ""
+    """The document's first heading, or else its file name without the ending."""
+    section: str = ""
+    """The headings below the title, as in "Setup > Linux". Empty if there are none."""
+    name: str = ""
+    """What to show a user in place of `source`, such as `hr/policy.md`."""

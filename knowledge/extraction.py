@@ -41,7 +41,7 @@ class Extractor:
     def check(self, page: Page, reply: Any) -> tuple[Facts, list[str]]:
         """The facts that are of a declared type and occur in the page, and why others are not."""
         document, text = page.document, normalize_label(page.passage)
-        facts = Facts(Origin(document.system, EXTRACTION, self.version, document.id, page.id))
+        facts = Facts(Origin(document.system, EXTRACTION, self.version, document.key, page.id))
         named: dict[str, list[Concept]] = {}
         discarded = []
         for given_type, labels in reply.entities.items():

@@ -1,13 +1,23 @@
 """Facts, and the origin that they live and die with."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cuegraph.knowledge.concepts import ALIAS, ALIAS_OF, Concept, check_name
 from cuegraph.knowledge.documents import derive_id
+from cuegraph.knowledge.metadata import Metadata, checked
 from cuegraph.runtime.errors import InvalidInputError
 
 EXTRACTION = "extraction"
+
+GivenRelation = tuple[Concept, str, Concept] | tuple[Concept, str, Concept, Metadata]
+"""Source, type and target, and the relation's properties if it has any."""
+
+
+def fact_key(fact: Concept | tuple[Concept, str, Concept]) -> str:
+    """What the properties of a concept or a relation are stored under."""
+    return fact.key if isinstance(fact, Concept) else derive_id(fact[0].key, fact[1], fact[2].key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,16 +48,20 @@ class Facts:
     origin: Origin | None = None
     concepts: dict[str, Concept] = field(default_factory=dict)
     relations: dict[str, set[tuple[str, str]]] = field(default_factory=dict)  # keys, by type
+    properties: dict[tuple[str, str], str] = field(default_factory=dict)  # JSON, by fact and name
 
     def add_concepts(self, concepts: Iterable[Concept]) -> None:
         for concept in concepts:
             self._add(concept)
 
-    def add_relations(self, relations: Iterable[tuple[Concept, str, Concept]]) -> None:
-        for source, type, target in relations:
+    def add_relations(self, relations: Iterable[GivenRelation]) -> None:
+        for relation in relations:
+            source, type, target = relation[:3]
             if type not in self.relations:
                 self.relations[check_name(type, "relation type")] = set()
             self.relations[type].add((self._add(source), self._add(target)))
+            for properties in relation[3:]:
+                self._describe(fact_key((source, type, target)), properties)
 
     def add_aliases(self, concept: Concept, aliases: Iterable[str]) -> None:
         self._add(concept)
@@ -67,4 +81,10 @@ class Facts:
             raise InvalidInputError(f"Expected a Concept(label, type), but got {concept!r}.")
         if concept.label < self.concepts.setdefault(concept.key, concept).label:
             self.concepts[concept.key] = concept
+        if concept.properties:
+            self._describe(concept.key, concept.properties)
         return concept.key
+
+    def _describe(self, fact: str, properties: Metadata) -> None:
+        for name, value in checked(properties, "properties").items():
+            self.properties[fact, name] = json.dumps(value)

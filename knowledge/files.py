@@ -37,32 +37,41 @@ def files_under(folder: str) -> Iterator[str]:
             yield path
 
 
-def load(source: str) -> tuple[bytes, str]:
-    """A file's bytes and their fingerprint."""
-    path = Path(source)
-    if not is_readable(source):
-        raise InvalidInputError(f"Its type is not one of {', '.join(_PLAIN + _FORMATTED)}.")
+def load(source: str, content: str | bytes | None = None) -> tuple[str | bytes, str]:
+    """A document's content, from its file unless it is given, and the content's fingerprint."""
     if printable(source) != source:
         raise InvalidInputError("Its name is not valid Unicode. Rename it.")
+    if isinstance(content, str):
+        content = printable(content)
+        return content, hashlib.sha256(content.encode()).hexdigest()[:32]
+    if not is_readable(source):
+        raise InvalidInputError(f"Its type is not one of {', '.join(_PLAIN + _FORMATTED)}.")
+    data = _read_file(Path(source)) if content is None else content
+    return data, hashlib.sha256(data).hexdigest()[:32]
+
+
+def _read_file(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise InvalidInputError("It is not a regular file.")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InvalidInputError(f"It is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it.")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InvalidInputError(f"It cannot be opened: {error.strerror}.") from error
-    return data, hashlib.sha256(data).hexdigest()[:32]
 
 
 def printable(source: str) -> str:
     return source.encode(errors="replace").decode()
 
 
-def read_parts(source: str, data: bytes) -> list[tuple[int | None, str]]:
+def read_parts(source: str, data: str | bytes) -> list[tuple[int | None, str]]:
     """The text as (printed page number, Markdown), with Unix line ends."""
-    if source.lower().endswith(_PLAIN):
-        parts: list[tuple[int | None, str]] = [(None, _decode(data))]
+    parts: list[tuple[int | None, str]]
+    if isinstance(data, str):
+        parts = [(None, data)]
+    elif source.lower().endswith(_PLAIN):
+        parts = [(None, _decode(data))]
     else:
         read = wait(read_document(data, Path(source).name))
         parts = [(number, tidy_tables(text)) for number, text in read]

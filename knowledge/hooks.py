@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from cuegraph.knowledge.concepts import Concept
 from cuegraph.knowledge.documents import Document, DocumentEntry, Page
-from cuegraph.knowledge.facts import Facts, Origin
+from cuegraph.knowledge.facts import Facts, GivenRelation, Origin
+from cuegraph.knowledge.metadata import Metadata
 from cuegraph.runtime.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -47,9 +48,9 @@ class Batch:
         self.domain = domain
         self.system = system
         self.pages = pages
-        self.documents = list({page.document.id: page.document for page in pages}.values())
+        self.documents = list({page.document.key: page.document for page in pages}.values())
         self._facts = {
-            document.id: Facts(Origin(system, hook.producer, hook.stamp(document), document.id))
+            document.key: Facts(Origin(system, hook.producer, hook.stamp(document), document.key))
             for document in self.documents
         }
         self._facts[""] = Facts(Origin(system, hook.producer, hook.stamp(None)))
@@ -76,21 +77,27 @@ class Batch:
         self._stated_by(document).add_concepts(concepts)
 
     def upsert_relation(
-        self, source: Concept, relation: str, target: Concept, *, document: Document | None
+        self,
+        source: Concept,
+        relation: str,
+        target: Concept,
+        *,
+        document: Document | None,
+        properties: Metadata | None = None,
     ) -> None:
-        self.upsert_relations([(source, relation, target)], document=document)
+        self.upsert_relations([(source, relation, target, properties or {})], document=document)
 
     def upsert_relations(
-        self, relations: Iterable[tuple[Concept, str, Concept]], *, document: Document | None
+        self, relations: Iterable[GivenRelation], *, document: Document | None
     ) -> None:
         self._stated_by(document).add_relations(relations)
 
     def _stated_by(self, document: Document | None) -> Facts:
         if document is None:
             return self._facts[""]
-        if not isinstance(document, Document) or document.id not in self._facts:
+        if not isinstance(document, Document) or document.key not in self._facts:
             raise InvalidInputError(
                 f"document= must be one of batch.documents, a page's .document, or None, "
                 f"but got {document!r:.80}."
             )
-        return self._facts[document.id]
+        return self._facts[document.key]

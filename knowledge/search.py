@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from cuegraph.knowledge.documents import Hit
+from cuegraph.ai.embeddings import Embeddings
+from cuegraph.knowledge.documents import Hit, file_name, shown_name
+from cuegraph.knowledge.metadata import Filter
+from cuegraph.knowledge.queries import read_query
 from cuegraph.knowledge.ranking import Ranking
-from cuegraph.knowledge.store import Query, Store
-from cuegraph.knowledge.terms import query_words
+from cuegraph.knowledge.store import Candidate, Query, Store
 from cuegraph.knowledge.worker import StoreWorker
-from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.runtime.errors import ConfigurationError, CuegraphError
 
 if TYPE_CHECKING:
-    from cuegraph.ai.embeddings import Embeddings, Vectors
+    from cuegraph.ai.embeddings import Vectors
+
+_log = logging.getLogger("cuegraph.knowledge")
 
 _SPARE_CANDIDATES = 40
 _QUERY_CHARS = 2000
@@ -42,43 +47,78 @@ class Searcher:
     def __init__(self, worker: StoreWorker, embeddings: Embeddings | None) -> None:
         self._worker = worker
         self._embeddings = embeddings
-        self._unrelated: Vectors | None = None
+        self._unrelated: dict[str, Vectors] = {}  # by model
+        self._warnings: dict[str, str] = {}  # the last one for each domain
 
-    async def search(self, domain: str, query: str, limit: int, relevant_only: bool) -> list[Hit]:
+    async def search(
+        self, domain: str, query: str, limit: int, where: Filter, relevant_only: bool
+    ) -> list[Hit]:
         query = query[:_QUERY_CHARS].encode(errors="ignore").decode()
-        vector = await self._embed(domain, query)
-        unrelated = await self._unrelated_cosine(vector) if relevant_only else None
-        model = self._embeddings.id if self._embeddings else ""
+        if not query.strip() or not all(where):
+            return []
+        model, vector, unrelated = await self._embed(domain, query, relevant_only)
 
         def find(store: Store) -> list[Hit]:
-            words = query_words(query)
-            pages, frequencies = store.index.frequencies(domain, [t for w in words for t in w])
+            pages, _ = store.index.frequencies(domain, [])
             if not pages:
                 return []
-            wanted = Query(_telling(frequencies), model, vector, limit + _SPARE_CANDIDATES)
+            reading = read_query(query, lambda terms: store.index.frequencies(domain, terms)[1])
+            terms = _rarest(reading.frequencies)
+            wanted = Query(terms, model, vector, limit + _SPARE_CANDIDATES, where)
             candidates = store.index.candidates(domain, wanted)
-            return Ranking(words, pages, frequencies).hits(candidates, unrelated)[:limit]
+            ranking = Ranking(reading, max([pages, *reading.frequencies.values()]))
+            best = ranking.rank(candidates, unrelated if relevant_only else None)[:limit]
+            names = list({file_name(page.source) for page, _ in best})
+            namesakes = store.library.sources_named(domain, names, where)
+            return [_hit(page, score, namesakes) for page, score in best]
 
         return await self._worker.run(find)
 
-    async def _embed(self, domain: str, query: str) -> Vectors | None:
-        """The query's vector, if there are stored ones to compare it with."""
-        model = self._embeddings
-        if model is None or not query.strip():
-            return None
-        size = await self._worker.run(lambda store: store.index.dimensions(domain, model.id))
-        if size is None:
-            return None
-        vectors = await model.embed([query])
+    async def _embed(
+        self, domain: str, query: str, relevant_only: bool
+    ) -> tuple[str, Vectors | None, float]:
+        """The model's id, the query's vector if there can be one, and its cosine with noise."""
+        model, size = await self._worker.run(lambda store: self._choose_model(store, domain))
+        if model is None:
+            return "", None, 0.0
+        try:
+            vectors = await model.embed([query])
+            if relevant_only and model.id not in self._unrelated:
+                self._unrelated[model.id] = await model.embed(_UNRELATED)
+        except CuegraphError as error:
+            self._warn(domain, str(error))
+            return "", None, 0.0
+        self._warnings.pop(domain, None)
         check_dimensions(model, size, vectors)
-        return vectors.ravel()
+        vector = vectors.ravel()
+        noise = float((self._unrelated[model.id] @ vector).max()) if relevant_only else 0.0
+        return model.id, vector, min(noise, 0.99)
 
-    async def _unrelated_cosine(self, vector: Vectors | None) -> float:
-        if vector is None or self._embeddings is None:
-            return 0.0
-        if self._unrelated is None:
-            self._unrelated = await self._embeddings.embed(_UNRELATED)
-        return min(float((self._unrelated @ vector).max()), 0.99)
+    def _choose_model(self, store: Store, domain: str) -> tuple[Embeddings | None, int | None]:
+        """The model to embed a query with, and the length of its stored vectors."""
+        if self._embeddings and (size := store.index.dimensions(domain, self._embeddings.id)):
+            return self._embeddings, size
+        stored = store.index.model(domain)
+        if stored and stored.startswith("local:"):
+            return Embeddings(stored), store.index.dimensions(domain, stored)
+        if stored:  # a query is never sent to an endpoint that nobody configured
+            self._warn(
+                domain,
+                f"Its pages were embedded with the model {stored!r}. "
+                "Set `embeddings` or CUEGRAPH_EMBEDDINGS to that, or ingest again with another.",
+            )
+        return None, None
+
+    def _warn(self, domain: str, reason: str) -> None:
+        if self._warnings.get(domain) != reason:
+            self._warnings[domain] = reason
+            _log.warning("The domain %r is searched by keywords alone. %s", domain, reason)
+
+
+def _hit(page: Candidate, score: float, namesakes: list[str]) -> Hit:
+    title, _, section = page.passage.partition("\n")[0].partition(" > ")
+    name = shown_name(page.source, namesakes)
+    return Hit(page.source, page.number, page.passage, score, title, section, name)
 
 
 def check_dimensions(model: Embeddings, stored: int | None, vectors: Vectors) -> None:
@@ -91,8 +131,8 @@ def check_dimensions(model: Embeddings, stored: int | None, vectors: Vectors) ->
         )
 
 
-def _telling(frequencies: Mapping[str, int]) -> list[str]:
-    """The rarest terms. Those on a great many pages are slow to score, and hardly choose any."""
+def _rarest(frequencies: Mapping[str, int]) -> list[str]:
+    """Terms that stand on a great many pages are slow to score, and say little."""
     chosen: list[str] = []
     for term in sorted(frequencies, key=lambda term: (frequencies[term], term))[:_QUERY_TERMS]:
         if frequencies[term] > _SCORED_PAGES and len(chosen) >= 3:

@@ -35,7 +35,7 @@ def into_pages(document: Document, parts: Iterable[tuple[int | None, str]]) -> l
         for piece in _pieces(section, size):
             if text := piece.strip():
                 seen[heading, text] += 1
-                id = derive_id(document.id, heading, text, seen[heading, text])
+                id = derive_id(document.key, heading, text, seen[heading, text])
                 pages.append(Page(id, document, number, heading, text))
     return pages
 

@@ -1,20 +1,27 @@
-"""What a database must do to hold knowledge. Its methods block, and each write is atomic."""
+"""What a database must do to hold knowledge. Its methods block, and each write is atomic.
+
+A read that takes `where` sees only the documents that pass it, and the facts that those state or
+that were written directly. An empty `where` sees everything.
+"""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from cuegraph.knowledge.documents import Document
 from cuegraph.runtime.errors import StorageError
 
 if TYPE_CHECKING:
     from cuegraph.ai.embeddings import Vectors
-    from cuegraph.knowledge.concepts import Concept, Hop, Relation
+    from cuegraph.knowledge.concepts import Concept, Hop, Relation, RelationType
     from cuegraph.knowledge.documents import DocumentEntry, Page
     from cuegraph.knowledge.facts import Facts
+    from cuegraph.knowledge.metadata import Filter
     from cuegraph.state.sources import Source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Start = tuple[str, str | None]
 """A normalized label or alias, and a type if only one is meant."""
@@ -26,6 +33,13 @@ def check_format(version: int, where: object) -> None:
             f"The knowledge in {where} has format {version}, from a newer cuegraph. "
             f"This one reads format {FORMAT_VERSION}: upgrade it."
         )
+
+
+def stored_document(row: Sequence[str]) -> Document:
+    key, system, source, fingerprint, metadata, text = row
+    return Document(
+        source, text, metadata=json.loads(metadata), system=system, key=key, fingerprint=fingerprint
+    )
 
 
 class Candidate(NamedTuple):
@@ -48,19 +62,35 @@ class Query(NamedTuple):
     model: str
     vector: Vectors | None
     limit: int
+    where: Filter
+
+
+class NameTerm(NamedTuple):
+    """A word that a concept's name must have, or nearly have if it may hold a typo."""
+
+    word: str
+    may_have_typo: bool
 
 
 class Library(Protocol):
     """Documents and their pages."""
 
-    def entries(self, domain: str, limit: int | None = None) -> list[DocumentEntry]:
+    def entries(
+        self, domain: str, where: Filter = (), limit: int | None = None
+    ) -> list[DocumentEntry]:
         """In the order of their sources."""
+
+    def sources_named(self, domain: str, names: Sequence[str], where: Filter) -> list[str]:
+        """The sources that have one of these file names."""
 
     def pages(self, domain: str, documents: Sequence[str]) -> list[Page]:
         """In the order of their sources, then as they stand in the document."""
 
     def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
         """Store each document as these pages. A page that was there keeps its vector and facts."""
+
+    def update(self, domain: str, entries: Sequence[DocumentEntry]) -> None:
+        """Give documents these sources, fingerprints and metadata. Hooks will read them again."""
 
     def delete(self, domain: str, documents: Sequence[str]) -> None:
         """Remove documents, with every fact that has no other origin."""
@@ -78,6 +108,9 @@ class Library(Protocol):
 
 class Index(Protocol):
     """Finding pages."""
+
+    def model(self, domain: str) -> str | None:
+        """An embedding model that the domain's pages have vectors from."""
 
     def dimensions(self, domain: str, model: str) -> int | None:
         """The length of the domain's vectors from `model`, if it has any."""
@@ -100,15 +133,31 @@ class Graph(Protocol):
     def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:
         """The version at which a hook last read each document."""
 
-    def walk(self, domain: str, starts: Sequence[Start], hops: Sequence[Hop]) -> list[Concept]:
+    def walk(
+        self, domain: str, starts: Sequence[Start], hops: Sequence[Hop], where: Filter
+    ) -> list[Concept]:
         """Where the hops end, in no order. Every second hop leaves out where the walk began."""
 
-    def concepts(self, domain: str, type: str | None) -> list[Concept]: ...
+    def concepts(self, domain: str, type: str | None, where: Filter) -> list[Concept]: ...
 
-    def relations(self, domain: str, around: Sequence[Concept], limit: int) -> list[Relation]:
+    def named(
+        self, domain: str, terms: Sequence[NameTerm], type: str | None, where: Filter, limit: int
+    ) -> list[Concept]:
+        """Concepts of `type`, and aliases, whose names have all the terms. Short names first."""
+
+    def properties(
+        self, domain: str, facts: Sequence[str], where: Filter
+    ) -> list[tuple[str, bool, str, str]]:
+        """Each stated property: its fact's key, whether it was written directly, name and JSON."""
+
+    def schema(self, domain: str, where: Filter) -> list[RelationType]: ...
+
+    def relations(
+        self, domain: str, around: Sequence[Concept], limit: int, where: Filter
+    ) -> list[Relation]:
         """The first relations that touch these concepts, by the names of their ends."""
 
-    def sources(self, domain: str, fact: Concept | Relation) -> list[Source]: ...
+    def sources(self, domain: str, fact: Concept | Relation, where: Filter) -> list[Source]: ...
 
 
 class Store(Protocol):
@@ -122,5 +171,8 @@ class Store(Protocol):
     def graph(self) -> Graph: ...
 
     def domains(self) -> list[str]: ...
+
+    def revision(self, domain: str) -> int:
+        """A number that changes with every write to the domain."""
 
     def close(self) -> None: ...

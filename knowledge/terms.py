@@ -1,105 +1,121 @@
 """Text as search terms. Both stores index these, so that both find the same pages."""
 
 import re
+import string
 import unicodedata
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from cuegraph.knowledge.stopwords import CHINESE, ENGLISH, HUNGARIAN
-
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
+# A token is a word, a compound such as KT-310 or max_open_files, or a name such as C++.
+_TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:[-_‐–]{_LETTERS})*(?:(?:\+\+|#)(?!\w))?")
+_INSIDE_TOKEN = re.compile(r"[-_‐–+#]+|(?<=[a-z]{2})(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
+_JOINED = str.maketrans("+#", "＋＃", "-_‐–")  # the indexes take no ASCII signs
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
-_ACRONYM = re.compile(r"\b(?:IT|US|WHO|ALL|CAN)\b")  # marked, so as not to pass for stop words
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_CHINESE_FILLER = re.compile("|".join(sorted(CHINESE, key=len, reverse=True)))
-_ENGLISH_ALONE = ENGLISH - HUNGARIAN
 _WORD_CHARS = 64
 _PREFIX_CHARS = 6
+_ACRONYM_CHARS = (2, 3)
 
-Word = tuple[str, ...]
-"""The terms that one word of a query may be found under. The first is its plain form."""
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
+"""Whether a word is in a script that puts no spaces between words."""
+
+OTHER_FORMS = "¦"
+"""In a page's terms, this stands between its words in order and their other forms."""
 
 
 def page_terms(heading: str, text: str) -> tuple[str, str]:
     """The terms of a page's heading and of its text, each joined by spaces."""
-    words = _words(text)
-    english = (heading + text).isascii() or _sounds_english(words)
-    terms = _english_terms if english else _foreign_terms
-    head, body = (" ".join(filter(None, map(terms, part))) for part in (_words(heading), words))
-    return head, body
+    head, body = tokens(heading), tokens(text)
+    accented = sum(not token.isascii() for token in head + body)
+    foreign = accented * 50 > len(head) + len(body)
+    return _terms(head, foreign), _terms(body, foreign)
 
 
-def query_words(query: str) -> list[Word]:
-    """The words of a query that say what it is about, each once."""
-    words = _words(_CHINESE_FILLER.sub(" ", query))
-    # "mint" and "van" are Hungarian grammar, but English nouns.
-    english = _sounds_english(words) or (query.isascii() and len(words) < 3)
-    found: list[Word] = []
-    for word in words:
-        if _IS_UNSPACED(word):
-            found += [(pair,) for pair in _pairs(word) or [word]]
-        elif word not in ENGLISH and (english or word not in HUNGARIAN):
-            found.append(tuple(_foreign_terms(word).split()))
-    return [word for word in dict.fromkeys(found) if word]
+def name_terms(label: str) -> str:
+    """The terms of a concept's label: its words, and all of them as one."""
+    words = name_words(label)
+    return " ".join(dict.fromkeys([*words, "".join(words)]))
 
 
-def without_seams(words: Sequence[Word], known: Container[str]) -> list[Word]:
-    """Drop the pairs of Chinese characters that merely straddle a known word and its neighbour."""
-    terms = ["", *(word[0] for word in words), ""]
-    return [
-        word
-        for word, before, term, after in zip(words, terms, terms[1:], terms[2:], strict=False)
-        if term in known
-        or not _IS_UNSPACED(term)
-        or not (
-            (before[1:] == term[0] and before in known)
-            or (after[:1] == term[1:] and after in known)
-        )
-    ]
+def name_words(label: str) -> list[str]:
+    """The words of a label, without case, accents and punctuation."""
+    found = (word for token in tokens(label.casefold()) for word in re.split("[-_‐–]", token))
+    return [_unaccented(joined(word)) for word in found]
 
 
-def _words(text: str) -> list[str]:
+def tokens(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.replace("\u00ad", ""))
-    if not text.isupper():
-        text = _ACRONYM.sub(r"\g<0>0", text)
-    return _WORD.findall(_THOUSANDS.sub("", text.casefold()))
+    return _TOKEN.findall(_THOUSANDS.sub("", text))
 
 
-def _sounds_english(words: Sequence[str]) -> bool:
-    return sum(map(_ENGLISH_ALONE.__contains__, words)) * 8 > len(words)
+def parts(token: str) -> list[str]:
+    """The words in a token, in lower case: `maxOpenFiles` has three."""
+    return [part.casefold() for part in _INSIDE_TOKEN.split(token) if part]
 
 
-def _pairs(run: str) -> list[str]:
+def joined(token: str) -> str:
+    return token.translate(_JOINED).casefold()
+
+
+def acronym(token: str) -> str | None:
+    """A term that tells `IT` from `it`, if the token is a short one in capitals."""
+    is_one = len(token) in _ACRONYM_CHARS and token.isalpha() and token.isupper()
+    return f"ˆ{token.casefold()}" if is_one else None
+
+
+def pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
-@lru_cache(maxsize=1 << 17)
-def _english_terms(word: str) -> str:
-    if _IS_UNSPACED(word):
-        return " ".join([*word, *_pairs(word)])
-    return "" if word in ENGLISH else _stem("english", _unaccented(word[:_WORD_CHARS]))
+def stem(word: str) -> str:
+    return str(_stemmer("english").stem_word(_unaccented(word[:_WORD_CHARS])))
+
+
+def prefixes(word: str) -> list[str]:
+    """The start of a word and of its Hungarian stem. It stands in for a stem in any language."""
+    if not word.isalpha():
+        return []
+    roots = {_unaccented(_stemmer("hungarian").stem_word(word)), _unaccented(word)}
+    return sorted({f"·{root[:_PREFIX_CHARS]}" for root in roots})
+
+
+def near_spellings(word: str) -> set[str]:
+    """Every spelling with one letter dropped, added, changed or swapped. Digits never change."""
+    letters = {*string.ascii_lowercase, *filter(str.isalpha, word)}
+    found: set[str] = set()
+    for start, rest in ((word[:cut], word[cut:]) for cut in range(len(word) + 1)):
+        found.update(start + letter + rest for letter in letters)
+        if rest[:1].isalpha():
+            found.update(start + letter + rest[1:] for letter in ("", *letters))
+            found.add(start + rest[1:2] + rest[0] + rest[2:])
+    return found
+
+
+def _terms(found: Sequence[str], foreign: bool) -> str:
+    forms = [_forms(token, foreign) for token in found]
+    return " ".join(filter(None, [*(f[0] for f in forms), OTHER_FORMS, *(f[1] for f in forms)]))
 
 
 @lru_cache(maxsize=1 << 17)
-def _foreign_terms(word: str) -> str:
-    """Also the Hungarian stem, and a prefix, which stands in for a stem in any other language."""
-    plain = _english_terms(word)
-    if not plain or _IS_UNSPACED(word) or not word.isalpha():
-        return plain
-    roots = {_unaccented(_stem("hungarian", word)), _unaccented(word)}
-    return " ".join([plain, *sorted({f"·{root[:_PREFIX_CHARS]}" for root in roots})])
+def _forms(token: str, foreign: bool) -> tuple[str, str]:
+    """The stems of a token's words, and the other terms that it is found under."""
+    if is_unspaced(token):
+        return " ".join([*token, *pairs(token)]), ""
+    words = parts(token)
+    others = [acronym(token), None if words == [joined(token)] else stem(joined(token))]
+    if foreign:
+        others += [prefix for word in words for prefix in prefixes(word)]
+    return " ".join(map(stem, words)), " ".join(filter(None, others))
 
 
 def _unaccented(word: str) -> str:
-    return word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", word))
-
-
-def _stem(language: str, word: str) -> str:
-    return str(_stemmer(language).stem_word(word))
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
 
 
 @cache

@@ -6,10 +6,20 @@ from typing import Any, Literal, NotRequired, Self
 from typing_extensions import TypedDict
 
 
-class IngestionInput(TypedDict):
-    """Files or folders. `prune` forgets the documents whose file has left one of the folders."""
+class GivenDocument(TypedDict):
+    """A `Document` as plain data."""
 
-    paths: list[str]
+    id: str
+    text: NotRequired[str]
+    data: NotRequired[bytes]
+    metadata: NotRequired[dict[str, Any]]
+
+
+class IngestionInput(TypedDict):
+    """Files, folders and documents. `prune` forgets those whose file has left a given folder."""
+
+    paths: NotRequired[list[str]]
+    documents: NotRequired[list[GivenDocument]]
     domain: NotRequired[str]
     system: NotRequired[str]
     extract: NotRequired[bool]
@@ -34,19 +44,28 @@ class IngestionOutput(TypedDict):
     hooks: list[str]
 
 
-class FileText(TypedDict):
-    """A file that has been read: `parts` are (printed page number, Markdown)."""
+class Queued(TypedDict):
+    """A new or changed document."""
 
     source: str
+    key: str
+    known: bool  # whether an earlier version is stored
+    metadata: dict[str, Any]
+    content: str | bytes | None  # None for a file
+
+
+class FileText(Queued):
+    """A document that has been read: `parts` are (printed page number, Markdown)."""
+
     fingerprint: str
-    known: bool
     parts: list[tuple[int | None, str]]
 
 
 class IngestionState(IngestionInput, IngestionOutput):
     """Files go through in waves, so that memory does not grow with the corpus."""
 
-    queue: list[tuple[str, bool]]  # each new or changed file, and whether it is already stored
+    queue: list[Queued]
+    keys: list[str]  # of the stored documents that this run was asked for
     position: int
     wave: list[FileText]
 

@@ -78,7 +78,7 @@ async def connected(arguments: Namespace) -> int:
         )
         known = concepts or await knowledge.find_concepts(domain, label)
     if arguments.json:
-        terminal.show_json([asdict(concept) for concept in concepts])
+        terminal.show_json([{k: v for k, v in asdict(c).items() if v} for c in concepts])
     elif concepts:
         terminal.show("\n".join(f"{concept.label}\t{concept.type}" for concept in concepts))
     if not known:

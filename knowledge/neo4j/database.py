@@ -13,9 +13,11 @@ from cuegraph.knowledge.settings import Neo4jSettings
 from cuegraph.knowledge.store import FORMAT_VERSION, check_format
 from cuegraph.runtime.errors import StorageError
 
-OWN_LABELS = ("KnowledgeDomain", "Document", "Page", "Concept", "Marker")
+OWN_LABELS = ("KnowledgeDomain", "Document", "Page", "Concept", "Marker", "FactProperty")
+NAMES_INDEX = "cuegraph_names"
 
 _OLDEST_SERVER = (5, 26)  # the first that takes labels and relation types as parameters
+_SPLIT_AT_SPACES = "OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}"
 _SCHEMA = {
     **{
         f"cuegraph_{label}": f"CONSTRAINT {{}} FOR (n:{label}) REQUIRE n.uid IS UNIQUE"
@@ -24,6 +26,10 @@ _SCHEMA = {
     "cuegraph_documents": "INDEX {} FOR (n:Document) ON (n.knowledge_domain)",
     "cuegraph_vectors": "INDEX {} FOR (n:Page) ON (n.space)",
     "cuegraph_markers": "INDEX {} FOR (n:Marker) ON (n.document)",
+    "cuegraph_file_names": "INDEX {} FOR (n:Document) ON (n.name)",
+    "cuegraph_properties": "INDEX {} FOR (n:FactProperty) ON (n.fact)",
+    "cuegraph_property_origins": "INDEX {} FOR (n:FactProperty) ON (n.origin)",
+    NAMES_INDEX: f"FULLTEXT INDEX {{}} FOR (n:Concept) ON EACH [n.name_terms] {_SPLIT_AT_SPACES}",
 }
 
 Run = Callable[..., list[Any]]
@@ -31,11 +37,16 @@ Run = Callable[..., list[Any]]
 
 
 def index_label(kind: str, *scope: object) -> str:
-    """A label, and the name of the index on it. Neo4j cannot filter inside a text or vector index.
+    """A label or an index's name, for one scope: an index covers all the nodes with a label.
 
     The scope is hashed, so no text of the user's ever stands in a query.
     """
     return f"{kind}_{derive_id(*scope)}"
+
+
+def passes(document: str) -> str:
+    """Cypher for whether a document passes the filter in the parameter `$where`."""
+    return f"all(tags IN $where WHERE any(tag IN coalesce({document}.tags, []) WHERE tag IN tags))"
 
 
 class Database:
@@ -92,6 +103,16 @@ class Database:
                 self._transact(lambda run: run(query))
             self.read("CALL db.awaitIndexes(300)")
             self._indexes.add(name)
+
+    def ensure_terms_index(self, domain: str) -> None:
+        self.ensure_index(
+            index_label("Words", domain),
+            f"""FULLTEXT INDEX {{}} FOR (p:{index_label("Terms", domain)})
+            ON EACH [p.heading_terms, p.text_terms, p.tags] {_SPLIT_AT_SPACES}""",
+        )
+
+    def drop_index(self, name: str) -> None:
+        self._transact(lambda run: run(f"DROP INDEX {name} IF EXISTS"))
 
     @property
     def _causal(self) -> dict[str, Any]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cuegraph.knowledge.documents import Document, DocumentEntry, Page
-from cuegraph.knowledge.neo4j.database import Database, Run, index_label
+from cuegraph.knowledge.documents import Document, DocumentEntry, Page, file_name
+from cuegraph.knowledge.metadata import Filter, tags_of
+from cuegraph.knowledge.neo4j.database import Database, Run, index_label, passes
 from cuegraph.knowledge.neo4j.statements import retract
+from cuegraph.knowledge.store import stored_document
 from cuegraph.knowledge.terms import page_terms
 
 if TYPE_CHECKING:
@@ -22,19 +25,35 @@ class Neo4jLibrary:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def entries(self, domain: str, limit: int | None = None) -> list[DocumentEntry]:
+    def entries(
+        self, domain: str, where: Filter = (), limit: int | None = None
+    ) -> list[DocumentEntry]:
         rows = self._database.read(
-            """MATCH (d:Document {knowledge_domain: $domain})
-            RETURN d.uid, d.system, d.source, d.fingerprint LIMIT $limit""",
+            f"""MATCH (d:Document {{knowledge_domain: $domain}}) WHERE {passes("d")}
+            RETURN d.uid, d.system, d.source, d.fingerprint, coalesce(d.metadata, '{{}}')
+            LIMIT $limit""",
             domain=domain,
+            where=where,
             limit=limit or 2**31 - 1,
         )
-        return sorted(map(DocumentEntry._make, rows), key=lambda e: (e.source, e.system))
+        entries = [DocumentEntry._make([*row, json.loads(metadata)]) for *row, metadata in rows]
+        return sorted(entries, key=lambda entry: (entry.source, entry.system))
+
+    def sources_named(self, domain: str, names: Sequence[str], where: Filter) -> list[str]:
+        rows = self._database.read(
+            f"""UNWIND $names AS name MATCH (d:Document {{name: name}})
+            WITH DISTINCT d WHERE d.knowledge_domain = $domain AND {passes("d")} RETURN d.source""",
+            names=names,
+            domain=domain,
+            where=where,
+        )
+        return [source for (source,) in rows]
 
     def pages(self, domain: str, documents: Sequence[str]) -> list[Page]:
         rows = self._database.read(
             """UNWIND $documents AS uid MATCH (d:Document {uid: uid})
-            RETURN d.uid, d.system, d.source, d.fingerprint, d.text, COLLECT {
+            RETURN d.uid, d.system, d.source, d.fingerprint, coalesce(d.metadata, '{}'), d.text,
+            COLLECT {
                 MATCH (d)-[:HAS_PAGE]->(p:Page)
                 RETURN [p.uid, p.number, p.heading, p.text] ORDER BY p.position
             } ORDER BY d.source, d.system""",
@@ -42,19 +61,15 @@ class Neo4jLibrary:
         )
         return [
             Page(id, document, number, heading, text)
-            for document, pages in ((Document(*row[:5]), row[5]) for row in rows)
+            for document, pages in ((stored_document(row[:6]), row[6]) for row in rows)
             for id, number, heading, text in pages
         ]
 
     def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
         label = index_label("Terms", domain)
-        self._database.ensure_index(
-            label,
-            f"""FULLTEXT INDEX {{}} FOR (p:{label}) ON EACH [p.heading_terms, p.text_terms]
-            OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'whitespace'}}}}""",
-        )
+        self._database.ensure_terms_index(domain)
         rows = [_document_row(domain, pages) for pages in documents]
-        ids = [pages[0].document.id for pages in documents]
+        ids = [pages[0].document.key for pages in documents]
         keep = {page.id for pages in documents for page in pages}
 
         def write(run: Run) -> None:
@@ -68,9 +83,21 @@ class Neo4jLibrary:
                 rows=rows,
                 label=label,
             )
+            _describe(run, [pages[0].document for pages in documents])
             _count_pages(run, domain, added)
 
         self._database.write(domain, write)
+
+    def update(self, domain: str, entries: Sequence[DocumentEntry]) -> None:
+        def update(run: Run) -> None:
+            _describe(run, entries)
+            run(
+                """UNWIND $ids AS uid MATCH (m:Marker {document: uid}) WHERE m.page = ''
+                SET m.version = '' """,
+                ids=[entry.key for entry in entries],
+            )
+
+        self._database.write(domain, update)
 
     def delete(self, domain: str, documents: Sequence[str]) -> None:
         def delete(run: Run) -> None:
@@ -103,13 +130,16 @@ class Neo4jLibrary:
         self._database.write(
             domain,
             lambda run: run(
-                """UNWIND $rows AS row MATCH (p:Page {uid: row[0]})
+                """MATCH (d:KnowledgeDomain {uid: $domain}) SET d.model = $model
+                WITH d UNWIND $rows AS row MATCH (p:Page {uid: row[0]})
                 REMOVE p:$([old IN labels(p) WHERE old STARTS WITH 'Vectors_'])
                 SET p:$($label), p.space = $space
                 WITH p, row CALL db.create.setNodeVectorProperty(p, 'embedding', row[1])""",
                 rows=list(zip(pages, vectors.tolist(), strict=True)),
                 label=label,
                 space=index_label("Space", domain, model),
+                domain=domain,
+                model=model,
             ),
         )
 
@@ -118,15 +148,8 @@ def _document_row(domain: str, pages: Sequence[Page]) -> dict[str, object]:
     document = pages[0].document
     terms = (page_terms(page.heading, page.text) for page in pages)
     return {
-        "uid": document.id,
-        "document": {
-            "name": document.name,
-            "knowledge_domain": domain,
-            "system": document.system,
-            "source": document.source,
-            "fingerprint": document.fingerprint,
-            "text": document.text,
-        },
+        "uid": document.key,
+        "document": {"knowledge_domain": domain, "system": document.system, "text": document.text},
         "pages": [
             {
                 "uid": page.id,
@@ -142,6 +165,26 @@ def _document_row(domain: str, pages: Sequence[Page]) -> dict[str, object]:
             )
         ],
     }
+
+
+def _describe(run: Run, documents: Sequence[Document | DocumentEntry]) -> None:
+    """Pages carry their document's tags too, so that the full-text index can filter by them."""
+    run(
+        """UNWIND $rows AS row MATCH (d:Document {uid: row.uid}) SET d += row
+        WITH d, reduce(text = '', tag IN row.tags | text + ' ' + tag) AS tags
+        MATCH (d)-[:HAS_PAGE]->(p:Page) WHERE coalesce(p.tags, '') <> tags SET p.tags = tags""",
+        rows=[
+            {
+                "uid": document.key,
+                "source": document.source,
+                "name": file_name(document.source),
+                "fingerprint": document.fingerprint,
+                "metadata": json.dumps(document.metadata),
+                "tags": tags_of(document.metadata),
+            }
+            for document in documents
+        ],
+    )
 
 
 def _clear(run: Run, domain: str, documents: Sequence[str], keep: set[str]) -> int:

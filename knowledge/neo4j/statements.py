@@ -14,6 +14,7 @@ from cuegraph.knowledge.concepts import Concept, normalize_label
 from cuegraph.knowledge.documents import derive_id
 from cuegraph.knowledge.facts import Facts
 from cuegraph.knowledge.neo4j.database import OWN_LABELS, Run
+from cuegraph.knowledge.terms import name_terms
 
 _WITH_HOLDER = """
     OPTIONAL MATCH (p:Page {uid: m.page}) OPTIONAL MATCH (d:Document {uid: m.document})
@@ -52,6 +53,12 @@ def concept_uid(prefix: str, concept: Concept) -> str:
     return f"{prefix}{normalize_label(concept.label)}\t{concept.type}"
 
 
+def concept_terms(uid: str) -> str:
+    """What the index of names holds for a concept: a term for its domain, then its name's."""
+    domain, name, _ = uid.split("\t", 2)
+    return f"§{domain} {name_terms(name)}"
+
+
 def state(run: Run, domain: str, statements: Sequence[Facts]) -> None:
     marked = _mark(run, domain, statements)
     stated = [(facts, facts.origin.id(domain) if facts.origin else "") for facts in statements]
@@ -68,6 +75,16 @@ def state(run: Run, domain: str, statements: Sequence[Facts]) -> None:
             UNWIND row[1] AS mention MATCH (c) WHERE elementId(c) = mention[0]
             MERGE (holder)-[:MENTIONS {{origin: m.uid, spelling: mention[1]}}]->(c)""",
             rows=mentions,
+        )
+    if properties := [
+        (derive_id(domain, fact, origin, name), concept_prefix(domain) + fact, origin, name, value)
+        for facts, origin in stated
+        for (fact, name), value in facts.properties.items()
+    ]:
+        run(
+            """UNWIND $rows AS row MERGE (p:FactProperty {uid: row[0]})
+            SET p.fact = row[1], p.origin = row[2], p.name = row[3], p.value = row[4]""",
+            rows=properties,
         )
     groups: dict[tuple[str, bool], dict[tuple[str, str], list[str]]] = defaultdict(dict)
     for facts, origin in stated:
@@ -89,6 +106,7 @@ def retract(run: Run, origins: Sequence[str]) -> None:
         origins=origins,
     )
     run("UNWIND $origins AS uid MATCH (m:Marker {uid: uid}) DETACH DELETE m", origins=origins)
+    run("UNWIND $origins AS uid MATCH (p:FactProperty {origin: uid}) DELETE p", origins=origins)
     run(
         """UNWIND $touched AS uid MATCH (:Concept {uid: uid})-[r]->()
         WHERE any(origin IN r.origins WHERE origin IN $origins)
@@ -175,11 +193,12 @@ def _create(run: Run, nodes: dict[str, _Node]) -> dict[str, str]:
         [(created,)] = run(
             """UNWIND range(0, size($uids) - 1) AS n
             CREATE (c:Concept:$($labels) {uid: $uids[n], name: substring($spellings[n], 1),
-                type: $type, spelling: $spellings[n], direct: $direct[n]})
+                type: $type, spelling: $spellings[n], direct: $direct[n], name_terms: $terms[n]})
             WITH n, elementId(c) AS id ORDER BY n RETURN collect(id)""",
             uids=[nodes[key].uid for key in keys],
             spellings=[nodes[key].spelling for key in keys],
             direct=[nodes[key].direct for key in keys],
+            terms=[concept_terms(nodes[key].uid) for key in keys],
             type=type,
             labels=[] if type in OWN_LABELS else [type],
         )

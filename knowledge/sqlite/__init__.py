@@ -23,5 +23,9 @@ class SqliteStore:
         )
         return [name for (name,) in rows]
 
+    def revision(self, domain: str) -> int:
+        rows = self._database.read("SELECT writes FROM domains WHERE name = ?", [domain])
+        return int(rows[0][0]) if rows else 0
+
     def close(self) -> None:
         self._database.close()

@@ -1,4 +1,4 @@
-"""The schema, and a connection for each thread."""
+"""A connection for each thread, transactions, and the pieces that queries share."""
 
 import json
 import sqlite3
@@ -11,54 +11,13 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from cuegraph.knowledge.documents import derive_id
+from cuegraph.knowledge.metadata import Filter
+from cuegraph.knowledge.sqlite.schema import create_terms_table, upgrade
 from cuegraph.knowledge.store import FORMAT_VERSION, check_format
+from cuegraph.knowledge.terms import name_terms
 from cuegraph.runtime.errors import StorageError
 
 _BUSY_SECONDS = 120
-
-# `n` is a row's number, for compact joins; `id` is derived from content, and the same everywhere.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS domains (
-    name TEXT PRIMARY KEY, pages INTEGER DEFAULT 0, revision INTEGER DEFAULT 0
-);
-CREATE TABLE IF NOT EXISTS documents (
-    id TEXT PRIMARY KEY, domain TEXT, system TEXT, source TEXT, fingerprint TEXT, text TEXT
-);
-CREATE INDEX IF NOT EXISTS documents_listed ON documents (domain, source, system, fingerprint, id);
-CREATE TABLE IF NOT EXISTS pages (
-    n INTEGER PRIMARY KEY, id TEXT UNIQUE, document TEXT, position INTEGER, number INTEGER,
-    model TEXT, heading TEXT, text TEXT
-);
-CREATE INDEX IF NOT EXISTS pages_of_document ON pages (document, model, id);
-CREATE TABLE IF NOT EXISTS vectors (
-    n INTEGER PRIMARY KEY AUTOINCREMENT, page INTEGER UNIQUE, domain TEXT, model TEXT, vector BLOB
-);
-CREATE INDEX IF NOT EXISTS vectors_of_model ON vectors (domain, model);
-CREATE TABLE IF NOT EXISTS origins (
-    n INTEGER PRIMARY KEY, id TEXT UNIQUE, domain TEXT, system TEXT, producer TEXT, version TEXT,
-    document TEXT, page TEXT
-);
-CREATE INDEX IF NOT EXISTS origins_of_producer ON origins (domain, system, producer);
-CREATE INDEX IF NOT EXISTS origins_of_document ON origins (document, page);
-CREATE TABLE IF NOT EXISTS concepts (
-    n INTEGER PRIMARY KEY, domain TEXT, name TEXT, type TEXT, key TEXT, spelling TEXT,
-    UNIQUE (domain, name, type)
-);
-CREATE TABLE IF NOT EXISTS mentions (
-    concept INTEGER, spelling TEXT, origin INTEGER, PRIMARY KEY (concept, spelling, origin)
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS mentions_of_origin ON mentions (origin) WHERE origin > 0;
-CREATE TABLE IF NOT EXISTS relations (
-    source INTEGER, type TEXT, target INTEGER, origin INTEGER,
-    PRIMARY KEY (source, type, target, origin)
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS relations_reversed ON relations (target, type);
-CREATE INDEX IF NOT EXISTS relations_of_origin ON relations (origin) WHERE origin > 0;
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
 
 EACH = "(SELECT value FROM json_each(?))"
 """A list of any length as one parameter, made by `listed`."""
@@ -68,9 +27,11 @@ def listed(values: Iterable[object]) -> str:
     return json.dumps(list(values))
 
 
-def terms_table(domain: str) -> str:
-    """Each domain has its own full-text table, so that no other's words weigh on its ranking."""
-    return f"terms_{derive_id(domain)}"
+def passes(document: str, where: Filter) -> str:
+    """SQL for whether the document with this id passes. Tags are hashes, so safe to inline."""
+    groups = (", ".join(f"'{tag}'" for tag in group) for group in where)
+    has_one = "EXISTS (SELECT 1 FROM tags WHERE tags.document = {} AND +tag IN ({}))"
+    return " AND ".join(has_one.format(document, group) for group in groups) or "1"
 
 
 class Database:
@@ -100,10 +61,13 @@ class Database:
     def write(self, domain: str) -> Iterator[sqlite3.Connection]:
         with self._writing, self._transaction("BEGIN IMMEDIATE") as db:
             if db.execute("INSERT OR IGNORE INTO domains (name) VALUES (?)", [domain]).rowcount:
-                table = terms_table(domain)
-                db.execute(f"CREATE VIRTUAL TABLE {table} USING fts5(head, body, tokenize=ascii)")
-                db.execute(f"CREATE VIRTUAL TABLE {table}_counts USING fts5vocab({table}, row)")
+                create_terms_table(db, domain)
+            db.execute("UPDATE domains SET writes = writes + 1 WHERE name = ?", [domain])
             yield db
+
+    def empty_log(self) -> None:
+        """Drop the write-ahead log, which holds copies of what was deleted."""
+        self.read("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
@@ -132,9 +96,11 @@ class Database:
         self._connections.append(db)
         (version,) = db.execute("PRAGMA user_version").fetchone()
         check_format(version, self._path)
-        if not version:
+        db.create_function("name_terms", 1, name_terms, deterministic=True)
+        db.execute("PRAGMA secure_delete = ON")
+        if version < FORMAT_VERSION:
             _enable_wal(db)
-            db.executescript(_SCHEMA)
+            upgrade(db)
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
         return db
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from cuegraph.knowledge.documents import Document, DocumentEntry, Page
-from cuegraph.knowledge.sqlite.database import EACH, Database, listed, terms_table
+from cuegraph.knowledge.documents import Document, DocumentEntry, Page, file_name
+from cuegraph.knowledge.metadata import Filter, tags_of
+from cuegraph.knowledge.sqlite.database import EACH, Database, listed, passes
 from cuegraph.knowledge.sqlite.graph import retract
+from cuegraph.knowledge.sqlite.schema import terms_table
+from cuegraph.knowledge.store import stored_document
 from cuegraph.knowledge.terms import page_terms
 
 if TYPE_CHECKING:
@@ -24,29 +28,39 @@ class SqliteLibrary:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def entries(self, domain: str, limit: int | None = None) -> list[DocumentEntry]:
+    def entries(
+        self, domain: str, where: Filter = (), limit: int | None = None
+    ) -> list[DocumentEntry]:
         rows = self._database.read(
-            """SELECT id, system, source, fingerprint FROM documents WHERE domain = ?
-            ORDER BY source, system LIMIT ?""",
+            f"""SELECT id, system, source, fingerprint, metadata FROM documents
+            WHERE domain = ? AND {passes("id", where)} ORDER BY source, system LIMIT ?""",
             [domain, limit or -1],
         )
-        return [DocumentEntry(*row) for row in rows]
+        return [DocumentEntry._make([*row, json.loads(metadata)]) for *row, metadata in rows]
+
+    def sources_named(self, domain: str, names: Sequence[str], where: Filter) -> list[str]:
+        rows = self._database.read(
+            f"""SELECT source FROM documents INDEXED BY documents_named
+            WHERE domain = ? AND name IN {EACH} AND {passes("id", where)}""",
+            [domain, listed(names)],
+        )
+        return [source for (source,) in rows]
 
     def pages(self, domain: str, documents: Sequence[str]) -> list[Page]:
         read = self._database.read
         with self._database.snapshot():
             rows = read(
-                f"""SELECT id, system, source, fingerprint, text FROM documents
+                f"""SELECT id, system, source, fingerprint, metadata, text FROM documents
                 WHERE id IN {EACH} AND +domain = ? ORDER BY source, system""",
                 [listed(documents), domain],
             )
             return [
                 Page(id, document, number, heading, text)
-                for document in (Document(*row) for row in rows)
+                for document in map(stored_document, rows)
                 for id, number, heading, text in read(
                     "SELECT id, number, heading, text FROM pages WHERE document = ? "
                     "ORDER BY position",
-                    [document.id],
+                    [document.key],
                 )
             ]
 
@@ -55,17 +69,18 @@ class SqliteLibrary:
         terms = {page.id: page_terms(page.heading, page.text) for d in documents for page in d}
         heads = [pages[0].document for pages in documents]
         with self._database.write(domain) as db:
-            kept = _clear(db, domain, [document.id for document in heads], keep=set(terms))
+            kept = _clear(db, domain, [document.key for document in heads], keep=set(terms))
             db.executemany(
-                "INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?)",
-                [(d.id, domain, d.system, d.source, d.fingerprint, d.text) for d in heads],
+                "INSERT OR REPLACE INTO documents (id, domain, system, text) VALUES (?, ?, ?, ?)",
+                [(d.key, domain, d.system, d.text) for d in heads],
             )
+            _describe(db, heads)
             db.executemany(
                 """INSERT INTO pages (id, document, position, number, heading, text)
                 VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)
                 DO UPDATE SET position = excluded.position, number = excluded.number""",
                 [
-                    (page.id, page.document.id, position, page.number, page.heading, page.text)
+                    (page.id, page.document.key, position, page.number, page.heading, page.text)
                     for pages in documents
                     for position, page in enumerate(pages)
                 ],
@@ -80,10 +95,24 @@ class SqliteLibrary:
             )
             db.execute("UPDATE domains SET pages = pages + ? WHERE name = ?", [len(new), domain])
 
+    def update(self, domain: str, entries: Sequence[DocumentEntry]) -> None:
+        with self._database.write(domain) as db:
+            _describe(db, entries)
+            db.execute(
+                f"UPDATE origins SET version = '' WHERE document IN {EACH} AND page = ''",
+                [listed(entry.key for entry in entries)],
+            )
+            db.execute("UPDATE domains SET revision = revision + 1 WHERE name = ?", [domain])
+
     def delete(self, domain: str, documents: Sequence[str]) -> None:
         with self._database.write(domain) as db:
             _clear(db, domain, documents, keep=set())
             db.execute(f"DELETE FROM documents WHERE id IN {EACH}", [listed(documents)])
+            db.execute(f"DELETE FROM tags WHERE document IN {EACH}", [listed(documents)])
+            # A full-text index only marks words as deleted, until it is merged.
+            for table in (terms_table(domain), "names"):
+                db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        self._database.empty_log()
 
     def unembedded(self, domain: str, system: str, model: str) -> dict[str, str]:
         sql = f"{_PAGES_OF_SYSTEM} AND p.model IS NOT ?"
@@ -105,6 +134,21 @@ class SqliteLibrary:
             )
             db.execute(f"UPDATE pages SET model = ? WHERE id IN {EACH}", [model, listed(pages)])
             db.execute("UPDATE domains SET revision = revision + 1 WHERE name = ?", [domain])
+
+
+def _describe(db: Connection, documents: Sequence[Document | DocumentEntry]) -> None:
+    db.executemany(
+        "UPDATE documents SET source = ?, name = ?, fingerprint = ?, metadata = ? WHERE id = ?",
+        [
+            (d.source, file_name(d.source), d.fingerprint, json.dumps(d.metadata), d.key)
+            for d in documents
+        ],
+    )
+    db.execute(f"DELETE FROM tags WHERE document IN {EACH}", [listed(d.key for d in documents)])
+    db.executemany(
+        "INSERT INTO tags SELECT id, ? FROM documents WHERE id = ?",
+        [(tag, d.key) for d in documents for tag in tags_of(d.metadata)],
+    )
 
 
 def _clear(db: Connection, domain: str, documents: Sequence[str], keep: set[str]) -> set[str]:

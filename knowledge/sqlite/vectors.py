@@ -1,6 +1,7 @@
 """A domain's vectors from one model, held in memory for exact search."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cuegraph.ai.embeddings import Vectors
 from cuegraph.knowledge.sqlite.database import Database
@@ -44,11 +45,16 @@ class Matrix:
             vectors[block] = [np.frombuffer(vector, np.float32) for _, vector in new]
         self._revision, self._rows, self._pages, self._vectors = revision, rows, pages, vectors
 
-    def nearest(self, vector: Vectors, count: int, also: list[int]) -> dict[int, float]:
-        """The cosine of the `count` nearest pages, and of the pages in `also`."""
+    def nearest(
+        self, vector: Vectors, count: int, also: list[int], mask: NDArray[np.bool_] | None
+    ) -> dict[int, float]:
+        """The cosine of the `count` nearest pages that `mask` allows, and of those in `also`."""
         if not len(self._pages):
             return {}
         cosines = self._vectors @ vector
+        if mask is not None:
+            cosines[~mask[self._pages]] = -np.inf
         chosen = np.isin(self._pages, also)
         chosen[np.argpartition(-cosines, min(count, len(cosines)) - 1)[:count]] = True
+        chosen &= np.isfinite(cosines)
         return dict(zip(self._pages[chosen].tolist(), cosines[chosen].tolist(), strict=True))

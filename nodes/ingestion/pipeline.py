@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from langgraph.config import get_stream_writer
 
 from cuegraph.knowledge import Hook, Knowledge, Page, Vocabulary
-from cuegraph.knowledge.documents import document_id
+from cuegraph.knowledge.metadata import Metadata
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.state.ingestion import IngestionState, Progress
 
@@ -27,6 +28,7 @@ class Pipeline:
     plugins: Sequence[Plugin]
     knowledge: Knowledge
     ai: Ai | None
+    metadata: Metadata | Callable[[Path], Metadata] | None = None
 
     def vocabulary(self, state: IngestionState) -> Vocabulary | None:
         declared = [plugin.vocabulary for plugin in self._of(state) if plugin.vocabulary]
@@ -59,10 +61,7 @@ class Pipeline:
 
 def in_this_run(state: IngestionState, pages: Mapping[str, str]) -> dict[str, str]:
     """Those of the pages whose documents were asked for: no model is paid to read any others."""
-    if not pages:
-        return {}
-    sources = state["added"] + state["updated"] + state["unchanged"]
-    documents = {document_id(state["domain"], state["system"], source) for source in sources}
+    documents = set(state["keys"])
     return {page: document for page, document in pages.items() if document in documents}
 
 

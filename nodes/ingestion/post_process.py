@@ -36,9 +36,9 @@ async def _unseen(pipeline: Pipeline, state: IngestionState, hook: Hook) -> list
     def find(store: Store) -> list[str]:
         seen = store.graph.versions(domain, system, hook.producer)
         return [
-            entry.id
+            entry.key
             for entry in store.library.entries(domain)
-            if entry.system == system and seen.get(entry.id) != hook.stamp(entry)
+            if entry.system == system and seen.get(entry.key) != hook.stamp(entry)
         ]
 
     return await pipeline.knowledge.worker.run(find)

@@ -7,7 +7,7 @@ from typing import Any
 from cuegraph.knowledge.files import load, printable, read_parts
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import CuegraphError
-from cuegraph.state.ingestion import FileText, IngestionState
+from cuegraph.state.ingestion import FileText, IngestionState, Queued
 
 # A wave ends at whichever comes first. That bounds memory, and the wait after a cancel.
 _FILES = 256
@@ -22,17 +22,19 @@ async def read(state: IngestionState) -> dict[str, Any]:
     return {"wave": wave, "failed": [*state["failed"], *failed], "position": position}
 
 
-def _read_wave(queue: Sequence[tuple[str, bool]]) -> tuple[list[FileText], list[tuple[str, str]]]:
+def _read_wave(queue: Sequence[Queued]) -> tuple[list[FileText], list[tuple[str, str]]]:
     wave, failed, size = [], [], 0
     deadline = time.monotonic() + _SECONDS
-    for source, known in queue:
+    for queued in queue:
+        source = queued["source"]
         try:
-            data, fingerprint = load(source)
-            size += len(data)
-            parts = read_parts(source, data)
-            wave.append(FileText(source=source, fingerprint=fingerprint, known=known, parts=parts))
+            content, fingerprint = load(source, queued["content"])
+            size += len(content)
+            wave.append(
+                FileText(**queued, fingerprint=fingerprint, parts=read_parts(source, content))
+            )
         except CuegraphError as error:
-            kept = " Its earlier version stays in the store." if known else ""
+            kept = " Its earlier version stays in the store." if queued["known"] else ""
             failed.append((printable(source), f"{error}{kept}"))
         if size > _BYTES or time.monotonic() > deadline:
             break

@@ -1,17 +1,20 @@
-"""Find the files, and which of them are new or changed."""
+"""Find the documents, and which of them are new, changed, moved or gone."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from cuegraph.knowledge.concepts import check_name
-from cuegraph.knowledge.documents import source_of
+from cuegraph.knowledge.documents import DocumentEntry, derive_id, source_of
 from cuegraph.knowledge.files import files_under, is_readable, load, printable
+from cuegraph.knowledge.metadata import Metadata, checked, tags_of
+from cuegraph.nodes.ingestion.moves import find_moves, is_gone
 from cuegraph.nodes.ingestion.pipeline import Pipeline
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import InvalidInputError
-from cuegraph.state.ingestion import IngestionInput
+from cuegraph.state.ingestion import GivenDocument, IngestionInput, Queued
 from cuegraph.tools.plugin import DEFAULT
 
 _FILES_PER_CHECK = 512
@@ -19,28 +22,46 @@ _FILES_PER_CHECK = 512
 
 async def scan(pipeline: Pipeline, state: IngestionInput) -> dict[str, Any]:
     domain, system = _scope(pipeline, state)
-    folders, sources, skipped = await in_thread(_find, state.get("paths"))
-    worker = pipeline.knowledge.worker
-    entries = await worker.run(lambda store: store.library.entries(domain))
-    stored = {entry.source: entry for entry in entries if entry.system == system}
-    fingerprints = {source: entry.fingerprint for source, entry in stored.items()}
+    given = _by_id(state.get("documents", []))
+    folders, files, skipped = await in_thread(_find, state.get("paths", [] if given else None))
+    metadata = await in_thread(_metadata, pipeline, files, given)
+    sources = sorted({*files, *given})
+    stored = await _update_entries(pipeline, domain, system, files, metadata)
 
     unchanged: set[str] = set()
     for start in range(0, len(sources), _FILES_PER_CHECK):
         some = sources[start : start + _FILES_PER_CHECK]
-        unchanged |= await in_thread(_unchanged, some, fingerprints)
+        unchanged |= await in_thread(_unchanged, some, stored, given)
 
     unseen = sorted(s for s in stored.keys() - sources if s.startswith(folders))
-    gone = await in_thread(_gone, unseen) if unseen else []
-    prune = state.get("prune", False)
-    if gone and prune:
-        await worker.run(lambda s: s.library.delete(domain, [stored[each].id for each in gone]))
+    gone = await in_thread(lambda: list(filter(is_gone, unseen)))
+    # A folder with no documents at all may be a drive that is not mounted just now.
+    filled = tuple(folder for folder in folders if any(f.startswith(folder) for f in files))
+    removed = [source for source in gone if state.get("prune") and source.startswith(filled)]
+    if removed:
+        keys = [stored[source].key for source in removed]
+        await pipeline.knowledge.worker.run(lambda store: store.library.delete(domain, keys))
+
+    taken = {entry.key for entry in stored.values()}
+    queue = [
+        Queued(
+            source=source,
+            key=entry.key if entry else _new_key(domain, system, source, taken),
+            known=bool(entry and entry.fingerprint),
+            metadata=metadata.get(source, dict(entry.metadata) if entry else {}),
+            content=_content(given.get(source)),
+        )
+        for source, entry in ((source, stored.get(source)) for source in sources)
+        if source not in unchanged
+    ]
     return {
         "domain": domain,
         "system": system,
-        "queue": [(source, source in stored) for source in sources if source not in unchanged],
+        "queue": queue,
         "position": 0,
+        "keys": [stored[source].key for source in sorted(unchanged)],
         # A checkpointed thread must not carry these into its next run.
+        "documents": [],
         "added": [],
         "updated": [],
         "failed": [],
@@ -48,8 +69,8 @@ async def scan(pipeline: Pipeline, state: IngestionInput) -> dict[str, Any]:
         "prune": False,
         "unchanged": sorted(unchanged),
         "skipped": skipped,
-        "missing": [] if prune else gone,
-        "removed": gone if prune else [],
+        "missing": sorted({*gone} - {*removed}),
+        "removed": removed,
     }
 
 
@@ -65,6 +86,74 @@ def _scope(pipeline: Pipeline, state: IngestionInput) -> tuple[str, str]:
         raise InvalidInputError(f"Give a domain and a system: the plugins have {sorted(scopes)}.")
     domain, system = scopes.pop()
     return check_name(domain, "domain"), check_name(system, "system")
+
+
+def _by_id(documents: Sequence[GivenDocument]) -> dict[str, GivenDocument]:
+    by_id: dict[str, GivenDocument] = {}
+    for document in documents:
+        id = check_name(document.get("id", ""), "document's id")
+        if by_id.setdefault(id, document) != document:
+            raise InvalidInputError(f"Two different documents have the id {id!r}.")
+        if not isinstance(document.get("text", ""), str) or not isinstance(
+            document.get("data", b""), bytes
+        ):
+            raise InvalidInputError(f"The document {id!r} needs text= as str, or data= as bytes.")
+        if document.get("text") and document.get("data"):
+            raise InvalidInputError(f"The document {id!r} has both text= and data=. Give one.")
+    return by_id
+
+
+def _content(document: GivenDocument | None) -> str | bytes | None:
+    return None if document is None else document.get("data") or document.get("text", "")
+
+
+def _metadata(
+    pipeline: Pipeline, files: Sequence[str], given: Mapping[str, GivenDocument]
+) -> dict[str, dict[str, Any]]:
+    """The metadata that this run gives, by source. Files get none unless the run has some."""
+    shared = pipeline.metadata
+
+    def of(source: str) -> dict[str, Any]:
+        return (
+            {} if shared is None else checked(shared(Path(source)) if callable(shared) else shared)
+        )
+
+    own = {id: of(id) | checked(document.get("metadata", {})) for id, document in given.items()}
+    return own if shared is None else {file: of(file) for file in files} | own
+
+
+async def _update_entries(
+    pipeline: Pipeline,
+    domain: str,
+    system: str,
+    files: Sequence[str],
+    metadata: Mapping[str, Metadata],
+) -> dict[str, DocumentEntry]:
+    """Store new places and new metadata, and return the system's entries by source.
+
+    This comes before any reading, so that access is withdrawn even from a file that fails.
+    """
+    run = pipeline.knowledge.worker.run
+    entries = [e for e in await run(lambda s: s.library.entries(domain)) if e.system == system]
+    fingerprints = {entry.source: entry.fingerprint for entry in entries}
+    moves = await in_thread(find_moves, fingerprints, set(files) - fingerprints.keys())
+    stored, changed = {}, []
+    for old in entries:
+        source = moves.get(old.source, old.source)
+        new = stored[source] = old._replace(
+            source=source, metadata=metadata.get(source, old.metadata)
+        )
+        if new != old or {*tags_of(new.metadata)} != {*tags_of(old.metadata)}:  # 1 == True
+            changed.append(new)
+    if changed:
+        await run(lambda store: store.library.update(domain, changed))
+    return stored
+
+
+def _new_key(domain: str, system: str, source: str, taken: set[str]) -> str:
+    """The same in any process. A document that has moved away from `source` keeps its key."""
+    keys = (derive_id(domain, system, source + "\0" * attempt) for attempt in count())
+    return next(key for key in keys if key not in taken)
 
 
 def _find(paths: Sequence[str] | None) -> tuple[tuple[str, ...], list[str], list[str]]:
@@ -89,20 +178,12 @@ def _find(paths: Sequence[str] | None) -> tuple[tuple[str, ...], list[str], list
     return tuple(folders), sorted(sources), sorted(map(printable, skipped - sources))
 
 
-def _unchanged(sources: Sequence[str], fingerprints: Mapping[str, str]) -> set[str]:
+def _unchanged(
+    sources: Sequence[str], stored: Mapping[str, DocumentEntry], given: Mapping[str, GivenDocument]
+) -> set[str]:
     unchanged = set()
-    for source in sources:
+    for source in filter(stored.__contains__, sources):
         with suppress(InvalidInputError):  # reading it will report why
-            if source in fingerprints and load(source)[1] == fingerprints[source]:
+            if load(source, _content(given.get(source)))[1] == stored[source].fingerprint:
                 unchanged.add(source)
     return unchanged
-
-
-def _gone(sources: Sequence[str]) -> list[str]:
-    """Those known not to exist. One in a folder that cannot be opened may well be there."""
-    gone = []
-    for source in sources:
-        with suppress(OSError):
-            if not Path(source).exists():
-                gone.append(source)
-    return gone

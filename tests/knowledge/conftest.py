@@ -89,6 +89,7 @@ def _clean_up(server, earlier_indexes):
     for (domain,) in _cypher(server, f"{ours} RETURN k.uid", prefix=PREFIX):
         for match in (
             "MATCH (n:Concept) WHERE n.uid STARTS WITH $concepts",
+            "MATCH (n:FactProperty) WHERE n.fact STARTS WITH $concepts",
             "MATCH (n:Marker {knowledge_domain: $domain})",
             "MATCH (:Document {knowledge_domain: $domain})-[:HAS_PAGE*0..1]->(n)",
             "MATCH (n:KnowledgeDomain {uid: $domain})",
@@ -97,6 +98,7 @@ def _clean_up(server, earlier_indexes):
             _cypher(server, query, domain=domain, concepts=concept_prefix(domain))
     for row in _cypher(server, "SHOW INDEXES YIELD name"):
         name = row[0]
-        made_here = row not in earlier_indexes and name.startswith(("Terms_", "Vectors_"))
-        if made_here and not _cypher(server, f"MATCH (n:{name}) RETURN 1 LIMIT 1"):
+        made_here = row not in earlier_indexes and name.startswith(("Words_", "Vectors_"))
+        label = name.replace("Words_", "Terms_")
+        if made_here and not _cypher(server, f"MATCH (n:{label}) RETURN 1 LIMIT 1"):
             _cypher(server, f"DROP INDEX {name}")

@@ -30,7 +30,7 @@ SAVED_AS = {
 
 
 def pages_of(text):
-    pages = into_pages(Document("id", "system", "/docs/notes.md", "", text), [(None, text)])
+    pages = into_pages(Document("/docs/notes.md", text), [(None, text)])
     return [(page.heading, page.text) for page in pages]
 
 

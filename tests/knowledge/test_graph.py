@@ -182,3 +182,54 @@ async def test_metaqa_answers_are_exact(knowledge, domain):
     await knowledge.upsert_relations(domain, triples(data))
     for topic, hops, answers in questions(data, 2)[::20] + questions(data, 3)[::20]:
         assert set(labels(await knowledge.traverse(domain, topic, hops))) == answers
+
+
+async def test_a_name_resolves_despite_accents_typos_and_missing_words(knowledge, domain):
+    assert await knowledge.resolve(domain, "anything") == []
+    drugs = ["Apixabán", "kor", "kór", "Vitamin B12", "Vitamin B6", "Co-trimoxazole", "C++"]
+    await knowledge.upsert_concepts(domain, [Concept(label, "Drug") for label in drugs])
+    await knowledge.upsert_concept(domain, condition("Marfan syndrome"), aliases=["Arachnodactyly"])
+    await knowledge.upsert_concepts(domain, [condition("Vitamin deficiency"), gene("马凡")])
+    await knowledge.upsert_concept(domain + "2", condition("Apixaban"))
+    for text, type, expected in [
+        ("apixaban", None, ["Apixabán"]),
+        ("apixban", None, ["Apixabán"]),
+        ("apixaban", "Condition", []),
+        ("kor", None, ["kor"]),
+        ("kör", None, ["kor", "kór"]),
+        ("cotrimoxazole", None, ["Co-trimoxazole"]),
+        ("vitamin b 12", None, ["Vitamin B12"]),
+        ("vitamin b13", None, []),
+        ("vitamin", "Drug", ["Vitamin B6", "Vitamin B12"]),
+        ("marfan", None, ["Marfan syndrome"]),
+        ("sindrome, Marfn", None, ["Marfan syndrome"]),
+        ("arachnodactily", "Condition", ["Marfan syndrome"]),
+        ("马凡?", None, ["马凡"]),
+        ("C#", None, []),
+        ('" OR * ~', None, []),
+        ("", None, []),
+    ]:
+        assert labels(await knowledge.resolve(domain, text, type=type)) == expected, text
+
+
+async def test_properties_add_up_and_the_last_write_wins(knowledge, domain):
+    fact = (condition("Marfan"), "CAUSED_BY", gene("FBN1"))
+    await knowledge.upsert_relation(domain, *fact, properties={"share": 0.9})
+    await knowledge.upsert_relations(domain, [(*fact, {"studies": ["a", "b"]}), fact])
+    for properties in ({"exons": 66, "band": "15q"}, {"exons": 65}):
+        await knowledge.upsert_concept(domain, Concept("fbn1", "Gene", properties=properties))
+    [found] = await knowledge.find_connected_concepts(domain, "marfan", "CAUSED_BY")
+    assert (found, found.properties) == (gene("FBN1"), {"exons": 65, "band": "15q"})
+    assert await knowledge.properties(domain, fact) == {"share": 0.9, "studies": ["a", "b"]}
+    assert await knowledge.properties(domain + "2", fact) == {}
+    with pytest.raises(InvalidInputError, match="`properties` takes"):
+        await knowledge.upsert_relation(domain, *fact, properties={"when": object()})
+
+
+async def test_the_schema_follows_the_writes(knowledge, domain):
+    assert await knowledge.schema(domain) == []
+    await knowledge.upsert_concept(domain, gene("a"), aliases=["b"])
+    await knowledge.upsert_relations(domain, [(condition(c), "R", gene("a")) for c in "xy"])
+    assert await knowledge.schema(domain) == [("Condition", "R", "Gene")]
+    await knowledge.upsert_relation(domain, gene("a"), "R", gene("c"))
+    assert await knowledge.schema(domain) == [("Condition", "R", "Gene"), ("Gene", "R", "Gene")]

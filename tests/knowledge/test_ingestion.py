@@ -11,13 +11,14 @@ from langgraph.graph import StateGraph
 
 from cuegraph.ai import Ai, ModelAuthenticationError, ModelTimeoutError
 from cuegraph.graphs.ingestion import build_ingestion_graph, ingest
-from cuegraph.knowledge import Concept
+from cuegraph.knowledge import Concept, Document
 from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.state.sources import Source
 from cuegraph.testing import ScriptedModel
 from cuegraph.tools import Plugin
 from support.corpus import DOCUMENTS, PAGES, extract, snapshot, team_plugin, write
 from support.openai_server import HANG, Failure, OpenAiServer, Reply
+from support.pdf import pdf_of
 from support.requirements import ROOT
 
 
@@ -315,3 +316,49 @@ async def test_a_hosts_checkpoints_hold_no_documents_and_no_earlier_run(memory, 
 async def test_extraction_sets_no_temperature_of_its_own(run, server, folder, domain):
     await run(write(folder, {"a.md": "R1 works at Acme."}), domain)
     assert ["temperature" in request.body for request in server.requests] == [False]
+
+
+async def test_documents_from_memory_are_known_by_their_id(knowledge, run, domain):
+    documents = [
+        Document(id="crm/7.pdf", text="R1 works at Acme.", metadata={"tags": ("a", "b")}),
+        Document(id="scan.pdf", data=pdf_of(["Cover", "R2 works at Acme."])),
+        Document(id="empty"),
+    ]
+    report = await run(documents, domain)
+    assert (report.added, report.failed[0].source) == (["crm/7.pdf", "scan.pdf"], "empty")
+    assert (await run(documents[:2], domain)).unchanged == report.added
+    [page] = await knowledge.find_pages_by_name_suffix(domain, "default", "7.pdf")
+    assert (page.document.id, page.document.metadata) == ("crm/7.pdf", {"tags": ["a", "b"]})
+    await run(Document(id="crm/7.pdf", text="R3 works at Acme."), domain)
+    assert await connected(knowledge, domain, "Acme", "WORKS_AT") == ["R2", "R3"]
+    assert await knowledge.sources(domain, Concept("R2", "Robot")) == [Source("scan.pdf", 2)]
+    for wrong in ([Document("a", "x"), Document("a", "y")], Document("a", "x", data=b"x")):
+        with pytest.raises(InvalidInputError, match="'a'"):
+            await run(wrong, domain)
+
+
+async def test_a_renamed_folder_pays_only_for_its_edits(knowledge, run, folder, domain):
+    write(folder)
+    await run(folder, domain)
+    moved = folder.rename(folder.with_name("renamed"))
+    [edited] = write(moved, {"a.team.md": DOCUMENTS["a.team.md"].replace("R2", "R9")})
+    (moved / "notes.txt").unlink()
+    report = await run(moved, domain, prune=True)
+    assert (report.added, report.updated, report.extracted) == ([], [str(edited)], 1)
+    assert report.removed == [str(moved / "notes.txt")]
+
+    write(folder)
+    await run(folder, domain)
+    await run([folder, moved], domain + "2")
+    assert await snapshot(knowledge, domain) == await snapshot(knowledge, domain + "2")
+
+
+async def test_a_folder_that_is_away_or_empty_loses_nothing(memory, folder):
+    files = write(folder / "drive")
+    await ingest(folder / "drive", knowledge=memory)
+    (folder / "drive").rename(folder / ".away")
+    [copy] = write(folder / "other", {"notes.txt": DOCUMENTS["notes.txt"]})
+    assert (await ingest(folder / "other", knowledge=memory, prune=True)).added == [str(copy)]
+    (folder / "drive").mkdir()
+    report = await ingest(folder / "drive", knowledge=memory, prune=True)
+    assert (report.removed, report.missing) == ([], [str(file) for file in files])

@@ -6,8 +6,9 @@ import pytest
 
 from cuegraph.ai.embeddings import EmbeddingError, Embeddings
 from cuegraph.graphs.ingestion import ingest
+from cuegraph.knowledge import Document, Knowledge
 from cuegraph.runtime.errors import ConfigurationError
-from support.corpus import write
+from support.corpus import team_plugin, write
 from support.openai_server import Failure, OpenAiServer
 from support.requirements import public_data
 
@@ -35,7 +36,7 @@ ANSWERS = {
     "Milyen gyakori a cisztás fibrózis?": "négyezredik",
     "tudo fertozes": "antibiotikum",
     "kórház": "győri",
-    "Mennyibe kerül a havi bérlet?": "kilencezer",
+    "Mi a havi bérlet ára?": "kilencezer",
     "Van kedvezmény diákoknak?": "diákok",
     "马凡综合征的发病率是多少？": "五千",
     "什么基因突变会引起马凡综合征": "FBN1",
@@ -78,7 +79,7 @@ async def test_questions_find_their_passage_and_others_find_nothing(knowledge, f
     assert await knowledge.search(domain, OFF_TOPIC[1])
     assert await knowledge.search(domain + "2", "leave") == []
     assert names(
-        await knowledge.search(domain, " ".join(f"w{n}" for n in range(300)) + " receipt")
+        await knowledge.search(domain, " ".join(f"w9{n:03}" for n in range(300)) + " receipt")
     ) == ["expenses.md"]
 
 
@@ -147,3 +148,81 @@ async def test_text_goes_to_no_endpoint_that_nobody_configured():
         assert server.embedding_requests[0].headers["authorization"] == f"Bearer {server.key}"
     with pytest.raises(ConfigurationError, match="needs an endpoint"):
         await Embeddings("small").embed([" "])
+
+
+SPELLINGS = {
+    "The KT-310 has a warranty of two years.": ["KT310 warranty", "kt 310"],
+    "The KT410 has a warranty.": ["KT-410 warranty"],
+    "Hold the button to reset the Wi-Fi.": ["wifi"],
+    "Our helpdesk reads email.": ["e-mail", "help desk"],
+    "Call loadInvoiceLines first.": ["load invoice lines", "load_invoice_lines"],
+    "Set max_open_files to ten.": ["maxOpenFiles", "maxopenfiles"],
+    "The C# client needs a licence key and a proxy.": ["C# client"],
+    "The C++ client is free.": ["c++ client"],
+    "Plan A costs ten euros every month.": ["plan A"],
+    "Plan B costs five.": ["plan B"],
+    "Marfan syndrome affects the heart.": ["Marfn syndrome", "mrafan", "marfann", "morfan"],
+    "Down syndrome is common.": ["down syndrom"],
+    "Biotinidase deficiency is rare.": ["deficiecy"],
+}
+
+
+async def test_typos_and_separators_are_forgiven_but_not_digits(knowledge, domain):
+    documents = [Document("x" * n, text) for n, text in enumerate(SPELLINGS, 1)]
+    await ingest(documents, knowledge=knowledge, domain=domain)
+    for text, queries in SPELLINGS.items():
+        for query in queries:
+            hits = await knowledge.search(domain, query, 1)
+            assert [text in hit.text for hit in hits] == [True], query
+    assert await knowledge.search(domain, "3100") == []
+
+
+async def test_a_hit_says_where_it_is_without_this_machines_folders(knowledge, folder, domain):
+    text = "# Rules\n\n## Leave\n\n### Sick\n\nPhone us."
+    write(folder, {"hr/policy.md": text, "it/policy.md": text, "it/faq.md": "Phone us."})
+    await ingest([folder, Document("wiki/7", "Phone us.")], knowledge=knowledge, domain=domain)
+    hits = await knowledge.search(domain, "phone")
+    assert {(hit.name, hit.title, hit.section) for hit in hits} == {
+        ("hr/policy.md", "Rules", "Leave > Sick"),
+        ("it/policy.md", "Rules", "Leave > Sick"),
+        ("faq.md", "faq", ""),
+        ("wiki/7", "7", ""),
+    }
+    assert [await knowledge.name_of(domain, hit.source) for hit in hits] == [h.name for h in hits]
+
+
+async def test_keywords_answer_without_the_model_and_say_why_once(place, folder, domain, caplog):
+    write(folder, HANDBOOK)
+    with OpenAiServer(embed=by_topic) as server:
+        async with place.open(embeddings=Embeddings("small", server.url)) as knowledge:
+            await ingest(folder, knowledge=knowledge, domain=domain)
+            server.embed = lambda text: Failure(429, "Slow down")
+            assert names(await knowledge.search(domain, "receipt")) == ["expenses.md"]
+    async with place.open() as knowledge:
+        for _ in range(2):
+            assert names(await knowledge.search(domain, "receipt")) == ["expenses.md"]
+    refused, unset = caplog.messages
+    assert "Slow down" in refused
+    assert "embedded with the model 'small'" in unset
+
+
+async def test_a_store_is_searched_with_the_local_model_that_embedded_it(
+    place, domain, monkeypatch
+):
+    monkeypatch.setattr(Embeddings, "_encode_here", lambda _, texts: list(map(by_topic, texts)))
+    documents = [Document(name, HANDBOOK[name]) for name in ("leave.md", "expenses.md")]
+    async with place.open(embeddings="local") as knowledge:
+        await ingest(documents, knowledge=knowledge, domain=domain)
+    async with place.open() as knowledge:
+        assert names(await knowledge.search(domain, "holiday", 1)) == ["leave.md"]
+
+
+async def test_a_forgotten_document_leaves_no_word_on_disk(folder, tmp_path):
+    write(folder, HANDBOOK)
+    plugin = team_plugin("d")
+    async with Knowledge.open(tmp_path / "data") as knowledge:
+        secret = Document("x.team.md", "# Plans\n\nSite: zzyzxqj")
+        await ingest([folder, secret], knowledge=knowledge, plugins=[plugin], extract=False)
+        assert await knowledge.resolve("d", "zzyzxq")
+        await knowledge.forget("d", "x.team.md")
+        assert not any(b"yzxqj" in file.read_bytes() for file in (tmp_path / "data").iterdir())

@@ -31,7 +31,7 @@ def test_it_opens_at_first_use_and_serves_several_loops(tmp_path):
 
 async def test_a_newer_or_damaged_file_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "knowledge.db")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     async with Knowledge.open(tmp_path) as knowledge:
         with pytest.raises(StorageError, match="newer cuegraph"):
             await knowledge.domains()
@@ -42,7 +42,7 @@ async def test_a_newer_or_damaged_file_is_refused(tmp_path):
 
 
 async def test_a_newer_neo4j_store_is_refused(neo4j, cypher, domain):
-    cypher("CREATE (:KnowledgeDomain {uid: $domain, format: 2})", domain=domain)
+    cypher("CREATE (:KnowledgeDomain {uid: $domain, format: 3})", domain=domain)
     try:
         async with Knowledge.open(neo4j=neo4j) as knowledge:
             with pytest.raises(StorageError, match="newer cuegraph"):
