@@ -3,37 +3,40 @@
 import hashlib
 import json
 import os
-import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from cuegraph.ai.document_text import read_document
+from cuegraph.ai.document_text import document_suffixes, read_document
 from cuegraph.knowledge.tables import tidy_tables
 from cuegraph.runtime.bridge import wait
 from cuegraph.runtime.errors import InvalidInputError
 
 MAX_FILE_BYTES = 200 * 2**20
-_META_TAGS = re.compile(r"\A---\n(?:.+\n)*?---\n")  # as the reader gives them, before the text
+_SETTINGS_FILE = "cuegraph.yaml"  # it may hold keys
 _PLAIN = (".md", ".markdown", ".txt")
-_FORMATTED = (
+_WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm")
+# These fail with advice when the reader is not installed, where other files are skipped.
+_COMMON = (
     *(".pdf", ".doc", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp"),
     *(".csv", ".tsv", ".html", ".htm"),
 )
 
 
 def is_readable(source: str) -> bool:
-    return source.lower().endswith(_PLAIN + _FORMATTED)
+    name = source.lower()
+    return name.endswith(_PLAIN + _COMMON) or Path(name).suffix in document_suffixes()
 
 
 def files_under(folder: str) -> Iterator[str]:
-    """All but hidden files and office lock files. Links to folders are listed, not followed."""
+    """All but hidden files, lock files and settings. Links to folders are listed, not followed."""
     with os.scandir(folder) as listing:
         entries = [entry for entry in listing if not entry.name.startswith((".", "~$"))]
     for entry in entries:
         path = entry.path.replace(os.sep, "/")
         if entry.is_dir(follow_symlinks=False) and os.access(path, os.R_OK | os.X_OK):
             yield from files_under(path)
-        else:
+        elif entry.name != _SETTINGS_FILE:
             yield path
 
 
@@ -45,7 +48,7 @@ def load(source: str, content: str | bytes | None = None) -> tuple[str | bytes, 
         content = printable(content)
         return content, hashlib.sha256(content.encode()).hexdigest()[:32]
     if not is_readable(source):
-        raise InvalidInputError(f"Its type is not one of {', '.join(_PLAIN + _FORMATTED)}.")
+        raise InvalidInputError("Its name does not end as a text document's does, such as .pdf.")
     data = _read_file(Path(source)) if content is None else content
     return data, hashlib.sha256(data).hexdigest()[:32]
 
@@ -72,12 +75,17 @@ def read_parts(source: str, data: str | bytes) -> list[tuple[int | None, str]]:
         parts = [(None, data)]
     elif source.lower().endswith(_PLAIN):
         parts = [(None, _decode(data))]
+    elif source.lower().endswith(_WORKBOOKS):
+        from cuegraph.knowledge.workbooks import read_workbook
+
+        parts = [(None, tidy_tables(read_workbook(data)))]
     else:
         read = wait(read_document(data, Path(source).name))
         parts = [(number, tidy_tables(text)) for number, text in read]
-    if source.lower().endswith((".html", ".htm")):
-        parts = [(number, _META_TAGS.sub("", text)) for number, text in parts]
-    parts = [(number, "\n".join(text.splitlines()).strip()) for number, text in parts]
+    parts = [
+        (number, unicodedata.normalize("NFC", "\n".join(text.splitlines()).strip()))
+        for number, text in parts
+    ]
     if not any(text for _, text in parts):
         raise InvalidInputError("It holds no text.")
     return [(number, text) for number, text in parts if text]

@@ -4,13 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from markdown_it import MarkdownIt
+
 from cuegraph.knowledge.documents import Document, Page, derive_id
 
 PAGE_CHARS = 800
 _HEADING_CHARS = 160
 
 _FENCE_OR_HEADING = re.compile(r"^ {0,3}(?:(`{3,}|~{3,}).*|(#{1,6})[ \t]+(\S.*))$", re.MULTILINE)
-_TABLE_HEADER = re.compile(r"\|.*\n\|[ :|]*-[ :|-]*\n")
+_MARKDOWN = MarkdownIt().enable("table").disable(["inline", "text_join"])
+_TABLE_SEARCH_CHARS = 4000
 _BREAKS = [
     re.compile(pattern)
     for pattern in (
@@ -22,6 +25,7 @@ _BREAKS = [
         r"\s",
     )
 ]
+_AT_BLOCK, _AT_LINES = 1, 3  # depths in _BREAKS
 _WIDE = re.compile(r"[\u3000-\u9fff\uac00-\ud7af]")
 
 
@@ -29,7 +33,10 @@ def into_pages(document: Document, parts: Iterable[tuple[int | None, str]]) -> l
     """The pages of a document whose text comes as `parts`: (printed page number, Markdown)."""
     pages: list[Page] = []
     seen: Counter[tuple[str, str]] = Counter()
-    for number, heading, section in _sections(document.name.rsplit(".", 1)[0], parts):
+    title = document.name.rsplit(".", 1)[0]
+    is_markdown = not document.name.lower().endswith(".txt")
+    sections = _sections(title, parts) if is_markdown else [(n, title, text) for n, text in parts]
+    for number, heading, section in sections:
         # A Chinese character holds about as much as three letters, and costs as many tokens.
         size = PAGE_CHARS * len(section) // (len(section) + 2 * len(_WIDE.findall(section)))
         for piece in _pieces(section, size):
@@ -84,12 +91,29 @@ def _pieces(text: str, size: int, depth: int = 0) -> Iterator[str]:
         yield text
     elif depth == len(_BREAKS):
         yield from (text[start : start + size] for start in range(0, len(text), size))
-    elif depth == 1 and (header := _TABLE_HEADER.match(text)) and header.end() < size:
+    elif depth == _AT_BLOCK and (table := _table_in(text)) and len(table[1]) < size:
         # Rows mean nothing without their column names.
-        rows = _pack(text[header.end() :], max(size - header.end(), size // 2), depth)
-        yield from (header[0] + piece for piece in rows if piece.strip())
+        before, header, rows = table
+        if len(before) > size // 4:  # a short introduction stays with the first rows
+            yield from _pieces(before, size, depth + 1)
+            before = ""
+        room = max(size - len(before) - len(header), size // 2)
+        for piece in filter(str.strip, _pack(rows, room, _AT_LINES)):
+            yield before + header + piece
+            before = ""
     else:
         yield from _pack(text, size, depth)
+
+
+def _table_in(block: str) -> tuple[str, str, str] | None:
+    """The text before a table, the table's two header lines, and the rest."""
+    start = block[:_TABLE_SEARCH_CHARS]
+    for token in _MARKDOWN.parse(start) if "|" in start else ():
+        if token.type == "table_open" and token.map:
+            *lines, rows = block.split("\n", token.map[0] + 2)
+            if rows.strip() and len(lines) == token.map[0] + 2:
+                return "\n".join([*lines[:-2], ""]), "\n".join([*lines[-2:], ""]), rows
+    return None
 
 
 def _pack(text: str, size: int, depth: int) -> Iterator[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from cuegraph.knowledge.documents import Document
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from cuegraph.state.sources import Source
 
 FORMAT_VERSION = 2
+PAGES_PER_WRITE = 2000
 
 Start = tuple[str, str | None]
 """A normalized label or alias, and a type if only one is meant."""
@@ -33,6 +35,12 @@ def check_format(version: int, where: object) -> None:
             f"The knowledge in {where} has format {version}, from a newer cuegraph. "
             f"This one reads format {FORMAT_VERSION}: upgrade it."
         )
+
+
+def as_begun(pages: Sequence[Page]) -> Document:
+    """The document of these pages, as `Library.write` leaves it."""
+    document = pages[0].document
+    return replace(document, fingerprint="") if len(pages) > PAGES_PER_WRITE else document
 
 
 def stored_document(row: Sequence[str]) -> Document:
@@ -87,7 +95,14 @@ class Library(Protocol):
         """In the order of their sources, then as they stand in the document."""
 
     def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
-        """Store each document as these pages. A page that was there keeps its vector and facts."""
+        """Store each document as these pages. A page that was there keeps its vector and facts.
+
+        It adds only a document's first `PAGES_PER_WRITE`. One that has more is left without a
+        fingerprint, to be finished with `add_pages` and `update`.
+        """
+
+    def add_pages(self, domain: str, pages: Sequence[Page], start: int) -> None:
+        """Add more pages of one document, the first of them at position `start`."""
 
     def update(self, domain: str, entries: Sequence[DocumentEntry]) -> None:
         """Give documents these sources, fingerprints and metadata. Hooks will read them again."""

@@ -10,7 +10,7 @@ from cuegraph.knowledge.documents import Document, DocumentEntry, Page, file_nam
 from cuegraph.knowledge.metadata import Filter, tags_of
 from cuegraph.knowledge.neo4j.database import Database, Run, index_label, passes
 from cuegraph.knowledge.neo4j.statements import retract
-from cuegraph.knowledge.store import stored_document
+from cuegraph.knowledge.store import PAGES_PER_WRITE, as_begun, stored_document
 from cuegraph.knowledge.terms import page_terms
 
 if TYPE_CHECKING:
@@ -66,27 +66,27 @@ class Neo4jLibrary:
         ]
 
     def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
-        label = index_label("Terms", domain)
         self._database.ensure_terms_index(domain)
-        rows = [_document_row(domain, pages) for pages in documents]
-        ids = [pages[0].document.key for pages in documents]
+        heads = list(map(as_begun, documents))
+        rows = [_page_rows(pages[:PAGES_PER_WRITE], 0) for pages in documents]
         keep = {page.id for pages in documents for page in pages}
 
         def write(run: Run) -> None:
-            added = len(keep) - _clear(run, domain, ids, keep)
+            _clear(run, domain, [document.key for document in heads], keep)
             run(
-                """UNWIND $rows AS row
-                MERGE (d:Document {uid: row.uid}) SET d += row.document
-                WITH d, row UNWIND row.pages AS page
-                MERGE (p:Page {uid: page.uid}) SET p += page, p:$($label)
-                MERGE (d)-[:HAS_PAGE]->(p)""",
-                rows=rows,
-                label=label,
+                """UNWIND $rows AS row MERGE (d:Document {uid: row[0]})
+                SET d.knowledge_domain = $domain, d.system = row[1], d.text = row[2]""",
+                rows=[(document.key, document.system, document.text) for document in heads],
+                domain=domain,
             )
-            _describe(run, [pages[0].document for pages in documents])
-            _count_pages(run, domain, added)
+            _add(run, domain, rows)
+            _describe(run, heads)
 
         self._database.write(domain, write)
+
+    def add_pages(self, domain: str, pages: Sequence[Page], start: int) -> None:
+        rows = [_page_rows(pages, start)]
+        self._database.write(domain, lambda run: _add(run, domain, rows))
 
     def update(self, domain: str, entries: Sequence[DocumentEntry]) -> None:
         def update(run: Run) -> None:
@@ -144,13 +144,12 @@ class Neo4jLibrary:
         )
 
 
-def _document_row(domain: str, pages: Sequence[Page]) -> dict[str, object]:
-    document = pages[0].document
-    terms = (page_terms(page.heading, page.text) for page in pages)
-    return {
-        "uid": document.key,
-        "document": {"knowledge_domain": domain, "system": document.system, "text": document.text},
-        "pages": [
+def _page_rows(pages: Sequence[Page], start: int) -> dict[str, object]:
+    """Some pages of one document, as `_add` takes them."""
+    rows = []
+    for position, page in enumerate(pages, start):
+        heading_terms, text_terms = page_terms(page.heading, page.text)
+        rows.append(
             {
                 "uid": page.id,
                 "heading": page.heading,
@@ -160,11 +159,20 @@ def _document_row(domain: str, pages: Sequence[Page]) -> dict[str, object]:
                 "heading_terms": heading_terms,
                 "text_terms": text_terms,
             }
-            for position, (page, (heading_terms, text_terms)) in enumerate(
-                zip(pages, terms, strict=True)
-            )
-        ],
-    }
+        )
+    return {"document": pages[0].document.key, "pages": rows}
+
+
+def _add(run: Run, domain: str, rows: Sequence[dict[str, object]]) -> None:
+    [(added,)] = run(
+        """UNWIND $rows AS row MATCH (d:Document {uid: row.document}) UNWIND row.pages AS page
+        MERGE (p:Page {uid: page.uid}) WITH d, p, page, p.text IS NULL AS is_new
+        SET p += page, p:$($label)
+        WITH d, p WHERE is_new CREATE (d)-[:HAS_PAGE]->(p) RETURN count(*)""",
+        rows=rows,
+        label=index_label("Terms", domain),
+    )
+    _count_pages(run, domain, added)
 
 
 def _describe(run: Run, documents: Sequence[Document | DocumentEntry]) -> None:
@@ -187,8 +195,8 @@ def _describe(run: Run, documents: Sequence[Document | DocumentEntry]) -> None:
     )
 
 
-def _clear(run: Run, domain: str, documents: Sequence[str], keep: set[str]) -> int:
-    """Remove what came of these documents, but for the pages in `keep`. Counts those kept."""
+def _clear(run: Run, domain: str, documents: Sequence[str], keep: set[str]) -> None:
+    """Remove what came of these documents, but for the pages in `keep`."""
     markers = run(
         "UNWIND $ids AS uid MATCH (m:Marker {document: uid}) RETURN m.uid, m.page", ids=documents
     )
@@ -200,7 +208,6 @@ def _clear(run: Run, domain: str, documents: Sequence[str], keep: set[str]) -> i
     if gone := [page for (page,) in pages if page not in keep]:
         run("UNWIND $ids AS uid MATCH (p:Page {uid: uid}) DETACH DELETE p", ids=gone)
         _count_pages(run, domain, -len(gone))
-    return len(pages) - len(gone)
 
 
 def _count_pages(run: Run, domain: str, change: int) -> None:

@@ -12,7 +12,7 @@ from cuegraph.knowledge.metadata import Filter, tags_of
 from cuegraph.knowledge.sqlite.database import EACH, Database, listed, passes
 from cuegraph.knowledge.sqlite.graph import retract
 from cuegraph.knowledge.sqlite.schema import terms_table
-from cuegraph.knowledge.store import stored_document
+from cuegraph.knowledge.store import PAGES_PER_WRITE, as_begun, stored_document
 from cuegraph.knowledge.terms import page_terms
 
 if TYPE_CHECKING:
@@ -65,35 +65,28 @@ class SqliteLibrary:
             ]
 
     def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
-        # Finding the terms is the slow part, so it is done before other writers are locked out.
-        terms = {page.id: page_terms(page.heading, page.text) for d in documents for page in d}
-        heads = [pages[0].document for pages in documents]
+        placed = [each for pages in documents for each in enumerate(pages[:PAGES_PER_WRITE])]
+        terms = _terms_of(placed)
+        heads = list(map(as_begun, documents))
+        keep = {page.id for pages in documents for page in pages}
         with self._database.write(domain) as db:
-            kept = _clear(db, domain, [document.key for document in heads], keep=set(terms))
+            _clear(db, domain, [document.key for document in heads], keep)
             db.executemany(
                 "INSERT OR REPLACE INTO documents (id, domain, system, text) VALUES (?, ?, ?, ?)",
                 [(d.key, domain, d.system, d.text) for d in heads],
             )
             _describe(db, heads)
-            db.executemany(
-                """INSERT INTO pages (id, document, position, number, heading, text)
-                VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)
-                DO UPDATE SET position = excluded.position, number = excluded.number""",
-                [
-                    (page.id, page.document.key, position, page.number, page.heading, page.text)
-                    for pages in documents
-                    for position, page in enumerate(pages)
-                ],
-            )
-            new = db.execute(
-                f"SELECT n, id FROM pages WHERE id IN {EACH} ORDER BY n",
-                [listed(terms.keys() - kept)],
-            ).fetchall()
-            db.executemany(
-                f"INSERT INTO {terms_table(domain)} (rowid, head, body) VALUES (?, ?, ?)",
-                [(n, *terms[id]) for n, id in new],
-            )
-            db.execute("UPDATE domains SET pages = pages + ? WHERE name = ?", [len(new), domain])
+            _add(db, domain, placed, terms)
+
+    def add_pages(self, domain: str, pages: Sequence[Page], start: int) -> None:
+        placed = list(enumerate(pages, start))
+        terms = _terms_of(placed)
+        with self._database.write(domain) as db:
+            # The document may have been forgotten in the meantime.
+            if db.execute(
+                "SELECT 1 FROM documents WHERE id = ?", [pages[0].document.key]
+            ).fetchone():
+                _add(db, domain, placed, terms)
 
     def update(self, domain: str, entries: Sequence[DocumentEntry]) -> None:
         with self._database.write(domain) as db:
@@ -136,6 +129,35 @@ class SqliteLibrary:
             db.execute("UPDATE domains SET revision = revision + 1 WHERE name = ?", [domain])
 
 
+def _terms_of(placed: Sequence[tuple[int, Page]]) -> dict[str, tuple[str, str]]:
+    """This is the slow part of a write, so it is done before other writers are locked out."""
+    return {page.id: page_terms(page.heading, page.text) for _, page in placed}
+
+
+def _add(
+    db: Connection,
+    domain: str,
+    placed: Sequence[tuple[int, Page]],
+    terms: dict[str, tuple[str, str]],
+) -> None:
+    [(last,)] = db.execute("SELECT coalesce(max(n), 0) FROM pages")
+    db.executemany(
+        """INSERT INTO pages (id, document, position, number, heading, text)
+        VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)
+        DO UPDATE SET position = excluded.position, number = excluded.number""",
+        [(p.id, p.document.key, position, p.number, p.heading, p.text) for position, p in placed],
+    )
+    new = db.execute("SELECT n, id FROM pages WHERE n > ? ORDER BY n", [last]).fetchall()
+    db.executemany(
+        f"INSERT INTO {terms_table(domain)} (rowid, head, body) VALUES (?, ?, ?)",
+        [(n, *terms[id]) for n, id in new],
+    )
+    db.execute(
+        "UPDATE domains SET pages = pages + ?, revision = revision + 1 WHERE name = ?",
+        [len(new), domain],
+    )
+
+
 def _describe(db: Connection, documents: Sequence[Document | DocumentEntry]) -> None:
     db.executemany(
         "UPDATE documents SET source = ?, name = ?, fingerprint = ?, metadata = ? WHERE id = ?",
@@ -151,8 +173,8 @@ def _describe(db: Connection, documents: Sequence[Document | DocumentEntry]) -> 
     )
 
 
-def _clear(db: Connection, domain: str, documents: Sequence[str], keep: set[str]) -> set[str]:
-    """Remove what came of these documents, but for the pages in `keep`. Returns those kept."""
+def _clear(db: Connection, domain: str, documents: Sequence[str], keep: set[str]) -> None:
+    """Remove what came of these documents, but for the pages in `keep`."""
     chosen = [listed(documents)]
     origins = db.execute(f"SELECT n, page FROM origins WHERE document IN {EACH}", chosen)
     retract(db, [n for n, page in origins if page not in keep])
@@ -165,4 +187,3 @@ def _clear(db: Connection, domain: str, documents: Sequence[str], keep: set[str]
         "UPDATE domains SET pages = pages - ?, revision = revision + 1 WHERE name = ?",
         [len(gone), domain],
     )
-    return keep & pages.keys()

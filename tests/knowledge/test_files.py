@@ -1,10 +1,13 @@
 """Reading files as people save them, and splitting them into pages."""
 
+import datetime
 import json
 import os
 import re
+import unicodedata
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given, strategies as st
 
@@ -25,6 +28,7 @@ SAVED_AS = {
     "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "semicolons": lambda text: text.replace(",", ";").encode(),
     "blank-lines": lambda text: f"{text}\n\n".encode(),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
     "tabs": lambda text: text.replace(",", "\t").encode(),
 }
 
@@ -134,9 +138,11 @@ def test_pages_carry_their_headings_and_code_is_not_one():
     ]
 
 
-def test_each_page_of_a_table_has_its_header():
-    header, rows = "| id | city |\n| --- | --- |", [f"| {n} | Town {n} |" for n in range(200)]
-    texts = [text for _, text in pages_of("\n".join(["Intro.", "", header, *rows]))]
+@pytest.mark.parametrize(("lead", "edge"), [("Intro.\n", "|"), ("Intro.", "|"), ("", "")])
+def test_each_page_of_a_table_has_its_header(lead, edge):
+    header = f"{edge}id | city{edge}\n{edge}--- | ---{edge}"
+    rows = [f"{edge}{n} | St. Mary {n}{edge}" for n in range(200)]
+    texts = [text for _, text in pages_of("\n".join([lead, header, *rows]))]
     tables = [text.partition(header + "\n")[2].splitlines() for text in texts]
     assert [row for table in tables for row in table] == rows
 
@@ -150,3 +156,72 @@ def test_splitting_loses_nothing_and_keeps_pages_short(parts):
     texts = [text for _, text in pages_of("".join(parts))]
     assert "".join("".join(texts).split()) == "".join("".join(parts).split())
     assert all(0 < len(text) <= PAGE_CHARS for text in texts)
+
+
+async def read(memory, name, data):
+    report = await ingest(Document(name, data=data), knowledge=memory)
+    assert report.failed == []
+    return await memory.find_pages_by_name_suffix("default", "default", name)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "passage"),
+    [
+        ("a.rst", b"Otters\n======\n\nThey swim.\n", "Otters\nThey swim."),
+        ("a.json", b'{"otters": "swim"}', "a\notters: swim"),
+        ("a.eml", b"Subject: Otters\n\nThey swim.\n", "a\n**Subject**: Otters\n\nThey swim."),
+        ("a.txt", b"# a comment\nport = 80", "a\n# a comment\nport = 80"),
+        ("a.html", '<meta charset="iso-8859-2"><p>Hűtő</p>'.encode("iso-8859-2"), "a\nHűtő"),
+        ("a.html", '<meta charset="shift_jis"><p>保証</p>'.encode("shift_jis"), "a\n保証"),
+        ("a.html", b"<head><title>T</title></head><p>10<sup>5</sup> cells</p>", "a\n10^5^ cells"),
+        (
+            "a.html",
+            "<table><tr><th>a</th><th>b</th></tr><tr><td></td><td>e\u0301</td></tr></table>".encode(),
+            "a\n| a | b |\n| --- | --- |\n|  | é |",
+        ),
+    ],
+)
+async def test_a_format_is_read_as_its_users_see_it(memory, name, data, passage):
+    assert [page.passage for page in await read(memory, name, data)] == [passage]
+
+
+async def test_a_workbook_is_read_as_excel_shows_it(memory, tmp_path):
+    cells = [
+        (0.35, "0%", "35%"),
+        (6129, "00000", "06129"),
+        (1234.5, "[$€]#,##0.00", "€1,234.50"),
+        (4006381333931, "General", "4006381333931"),
+        (datetime.date(2024, 2, 1), "mm-dd-yy", "2024-02-01"),
+        (datetime.datetime(2024, 2, 1), "d mmm yyyy", "1 Feb 2024"),
+        (datetime.time(9, 30), "h:mm", "9:30"),
+        (datetime.timedelta(hours=30), "[h]:mm", "30:00"),
+        (True, "General", "TRUE"),
+        ("e\u0301|\nx", "General", "é\\| x"),
+    ]
+    book = openpyxl.Workbook()
+    sheet = book.active
+    for row in [["Terms"], ["Region", "Value"], *(["North", value] for value, *_ in cells)]:
+        sheet.append(row)
+    for row, (_, code, _) in enumerate(cells, 3):
+        sheet.cell(row, 2).number_format = code
+    sheet.merge_cells("A1:B1")
+    sheet.merge_cells("A3:A12")
+    sheet["XFD1048576"].number_format = "0%"
+    book.create_sheet("Salaries").append(["secret"])
+    book["Salaries"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    [page] = await read(memory, "a.xlsx", (tmp_path / "a.xlsx").read_bytes())
+    rows = [f"| North | {shown} |" for *_, shown in cells]
+    assert page.text.splitlines() == ["Terms", "", "| Region | Value |", "| --- | --- |", *rows]
+
+
+async def test_a_table_of_over_100_000_cells_is_read(memory):
+    rows = "".join(f"r{n},1,2,3,4,5,6\n" for n in range(15_000))
+    pages = await read(memory, "big.csv", f"a,b,c,d,e,f,g\n{rows}".encode())
+    assert "| r14999 |" in pages[-1].text
+
+
+async def test_settings_archives_and_databases_are_not_read(memory, folder):
+    write(folder, {"cuegraph.yaml": "api_key: x", "a.zip": "", "a.db": "", "a.yaml": "otters: 2"})
+    report = await ingest(folder, knowledge=memory)
+    assert (report.added, len(report.skipped)) == ([str(folder / "a.yaml")], 2)

@@ -12,6 +12,7 @@ from langgraph.graph import StateGraph
 from cuegraph.ai import Ai, ModelAuthenticationError, ModelTimeoutError
 from cuegraph.graphs.ingestion import build_ingestion_graph, ingest
 from cuegraph.knowledge import Concept, Document
+from cuegraph.knowledge.store import PAGES_PER_WRITE
 from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.state.sources import Source
 from cuegraph.testing import ScriptedModel
@@ -362,3 +363,23 @@ async def test_a_folder_that_is_away_or_empty_loses_nothing(memory, folder):
     (folder / "drive").mkdir()
     report = await ingest(folder / "drive", knowledge=memory, prune=True)
     assert (report.removed, report.missing) == ([], [str(file) for file in files])
+
+
+async def test_a_cancel_in_a_long_document_keeps_its_pages_and_resumes(knowledge, domain):
+    def pages():
+        return knowledge.find_pages_by_name_suffix(domain, "default", "")
+
+    total = 4 * PAGES_PER_WRITE + 1
+    text = "\n".join(f"# {n}\nOtter." for n in range(total))
+    document = Document("long", text, metadata={"team": "zoo"})
+    task = asyncio.create_task(ingest(document, knowledge=knowledge, domain=domain))
+    while not await knowledge.has_documents(domain):
+        await asyncio.sleep(0.001)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert PAGES_PER_WRITE <= len(await pages()) < total
+    assert (await ingest(document, knowledge=knowledge, domain=domain)).added == ["long"]
+    assert [page.heading for page in await pages()] == [str(n) for n in range(total)]
+    assert await knowledge.search(domain, str(total - 1), where={"team": "zoo"})
+    assert (await ingest(document, knowledge=knowledge, domain=domain)).unchanged == ["long"]
