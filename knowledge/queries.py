@@ -1,7 +1,6 @@
 """From a query to the terms to look for, allowing for typos and other separators."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,6 +10,12 @@ from cuegraph.knowledge import terms
 
 TYPO_CHARS = range(4, 31)  # a shorter word is one letter away from too many others
 _MOST_TYPOS = 4
+
+STOP_WORDS = {
+    language: frozenset(terms.tokens(" ".join(stopwords.get_stopwords(language)).casefold()))
+    for language in sorted(stopwords.LANGUAGE_MAPPING)
+}
+"""Each language's words of grammar, such as "the", as a library lists them."""
 
 Word = tuple[str, ...]
 """The terms that one word of a query may be found under. The first is its plain form."""
@@ -67,21 +72,12 @@ def query_words(query: str) -> list[Word]:
     return list(dict.fromkeys(_subject_words(query).values()))
 
 
-@cache
-def stop_words(language: str) -> frozenset[str]:
-    """A language's words of grammar, such as "the", as a library lists them."""
-    listed = terms.tokens(" ".join(stopwords.get_stopwords(language)))
-    return frozenset(word.casefold() for word in listed)
-
-
 def _subject_words(query: str) -> dict[str, Word]:
     tokens = terms.tokens(query)
     written = {token.casefold() for token in tokens}
     # One language's list only: "van" and "die" are grammar elsewhere, but words in English.
-    small = stop_words("en")
-    if not query.isascii() or (len(written) > 2 and small.isdisjoint(written)):
-        lists = [small, *map(stop_words, sorted(stopwords.LANGUAGE_MAPPING))]
-        small = max(lists, key=lambda listed: len(listed & written))
+    # One word in a list is too little to tell the language by.
+    small = max([STOP_WORDS["en"], *STOP_WORDS.values()], key=lambda s: max(len(s & written), 1))
     words: dict[str, Word] = {}
     for token in tokens:
         if terms.is_unspaced(token):
@@ -111,7 +107,7 @@ def _without_seams(words: Sequence[Word], known: Container[str]) -> list[Word]:
         if term in known
         or not terms.is_unspaced(term)
         or not (
-            not stop_words("zh").isdisjoint(term)
+            not STOP_WORDS["zh"].isdisjoint(term)
             or (before[1:] == term[0] and before in known)
             or (after[:1] == term[1:] and after in known)
         )

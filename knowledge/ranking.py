@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from cuegraph.knowledge.queries import Reading, Word, stop_words
+from cuegraph.knowledge.queries import STOP_WORDS, Reading, Word
 from cuegraph.knowledge.store import Candidate
 from cuegraph.knowledge.terms import OTHER_FORMS, stem
 
@@ -125,7 +125,7 @@ def _subject(terms: str) -> list[str]:
 
 @cache
 def _stop_terms() -> frozenset[str]:
-    return frozenset(map(stem, stop_words("en")))
+    return frozenset(map(stem, STOP_WORDS["en"]))
 
 
 def _count(word: Word, terms: Counter[str]) -> float:

@@ -15,6 +15,7 @@ _INSIDE_TOKEN = re.compile(r"[-_‐–+#]+|(?<=[a-z]{2})(?=[A-Z])|(?<=\d)(?=\D)|
 _JOINED = str.maketrans("+#", "＋＃", "-_‐–")  # the indexes take no ASCII signs
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_AFTER_APOSTROPHE = re.compile(r"(?<=\w)['’][a-z]{1,2}\b")  # so the d of "he'd" is no vitamin D
 _WORD_CHARS = 64
 _PREFIX_CHARS = 6
 _ACRONYM_CHARS = (2, 3)
@@ -49,7 +50,7 @@ def name_words(label: str) -> list[str]:
 def tokens(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.replace("\u00ad", ""))
-    return _TOKEN.findall(_THOUSANDS.sub("", text))
+    return _TOKEN.findall(_AFTER_APOSTROPHE.sub("", _THOUSANDS.sub("", text)))
 
 
 def parts(token: str) -> list[str]:

@@ -162,6 +162,10 @@ SPELLINGS = {
     "Plan A costs ten euros every month.": ["plan A"],
     "Plan B costs five.": ["plan B"],
     "Marfan syndrome affects the heart.": ["Marfn syndrome", "mrafan", "marfann", "morfan"],
+    "Take vitamin D in winter, with a meal.": ["vitamin d"],
+    "Take vitamin C.": ["what's vitamin c"],
+    "The car rental price is low this week.": ["car rental price"],
+    "The rental price.": ["rental price"],
     "Down syndrome is common.": ["down syndrom"],
     "Biotinidase deficiency is rare.": ["deficiecy"],
 }
