@@ -68,6 +68,15 @@ async def measure(knowledge: Knowledge, data: Path, abstracts: Path, seed: int) 
         hits = await knowledge.search("ghr", question, 3)
         right += any(hit.text.startswith(f"{heading}\n") for hit in hits)
     print(f"  GHR, the answering section in the top 3: {right / len(asked):.3f} of {len(asked)}")
+    names = [heading.partition(" > ")[0] for _, heading in asked if heading.endswith("Information")]
+    right = 0
+    for name in dict.fromkeys(names):
+        typos = random.Random(name)
+        longest = max(name.split(), key=len)
+        cut = name.index(longest) + typos.randrange(len(longest))
+        hits = await knowledge.search("ghr", f"What is {name[:cut]}{name[cut + 1 :]}?")
+        right += any(hit.title == name for hit in hits)
+    print(f"  GHR, a letter dropped, the article in the top 5: {right} of {len(set(names))}")
 
     topics = {
         "ghr": [(path, text) for path in articles for text, _ in about(path)],
@@ -100,7 +109,8 @@ async def main() -> None:
         write_abstracts(options.data, store / "pm")
         for embeddings in (None, "local"):
             print("Hybrid" if embeddings else "Keywords only")
-            async with Knowledge.open(store / "data", embeddings=embeddings) as knowledge:
+            data = store / (embeddings or "keywords")
+            async with Knowledge.open(data, embeddings=embeddings) as knowledge:
                 await measure(knowledge, options.data, store / "pm", options.seed)
 
 

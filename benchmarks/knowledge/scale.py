@@ -54,14 +54,39 @@ def titles(domain: str) -> Plugin:
 
 
 async def search_times(knowledge: Knowledge, domain: str, queries: list[str], what: str) -> None:
-    with timing(f"  the first search, {what}"):
-        await knowledge.search(domain, "muscle weakness")
-    times = []
+    print(f"  {what}")
+    readers = {
+        "unrestricted": knowledge,
+        "all copies": knowledge.restricted({"copy": [str(n) for n in range(12)]}),
+        "one copy": knowledge.restricted({"copy": "1" if domain == "x12" else "0"}),
+    }
+    for name, reader in readers.items():
+        with timing(f"  the first search, {name}"):
+            await reader.search(domain, "muscle weakness")
+    times = {name: [] for name in readers}
     for query in queries:
-        start = time.perf_counter()
-        await knowledge.search(domain, query, relevant_only=True)
-        times.append((time.perf_counter() - start) * 1000)
-    print(f"  then: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+        await knowledge.search(domain, query)  # so that no reader pays for the others' caches
+        for name, reader in readers.items():
+            start = time.perf_counter()
+            await reader.search(domain, query)
+            times[name].append((time.perf_counter() - start) * 1000)
+    for name, each in times.items():
+        print(
+            f"  then, {name}: median {statistics.median(each):.1f} ms, slowest {max(each):.0f} ms"
+        )
+
+
+async def resolve_times(knowledge: Knowledge, count: int) -> None:
+    chance = random.Random(0)
+    words = ["".join(chance.choices("aeioubdgklmnprst", k=7)) for _ in range(count // 20)]
+    names = [" ".join(chance.sample(words, 2)) for _ in range(count)]
+    with timing(f"write {count:,} concepts"):
+        for start in range(0, count, 50_000):
+            concepts = [Concept(name, "Name") for name in names[start : start + 50_000]]
+            await knowledge.upsert_concepts("names", concepts)
+    with timing("  resolve 100 names, each with a letter dropped"):
+        for name in names[:100]:
+            assert Concept(name, "Name") in await knowledge.resolve("names", name[:3] + name[4:])
 
 
 async def measure(knowledge: Knowledge, ghr: Path, scratch: Path, vectors: bool) -> None:
@@ -73,6 +98,7 @@ async def measure(knowledge: Knowledge, ghr: Path, scratch: Path, vectors: bool)
         for copy in range(copies):
             shutil.copytree(ghr, folder / str(copy))
         options = {"plugins": [titles(domain)], "knowledge": knowledge}
+        options["metadata"] = lambda path: {"copy": path.parent.name}
         with timing(f"ingest {copies} x GHR, with a hook and no models"):
             report = await ingest(folder, embed=False, **options)
         with timing(f"  again, unchanged ({report.pages:,} pages)"):
@@ -91,6 +117,8 @@ async def measure(knowledge: Knowledge, ghr: Path, scratch: Path, vectors: bool)
     with timing("ingest a 500-page PDF"):
         report = await ingest(scratch / "long.pdf", knowledge=knowledge, embed=False)
     assert report.pages >= 500, report
+
+    await resolve_times(knowledge, 1_000_000)
 
     hub = Concept("hub", "Hub")
     with timing("write a concept with 50,000 neighbours"):
