@@ -36,6 +36,7 @@ from .knowledge import (
     Knowledge as Knowledge,
     Neo4jSettings as Neo4jSettings,
     Page as Page,
+    RelationType as RelationType,
     normalize_label as normalize_label,
 )
 from .runtime.budget import Usage as Usage

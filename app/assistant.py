@@ -1,10 +1,10 @@
 """`Assistant`: the chat graph with storage, ownership, turn order and durability."""
 
 import asyncio
-import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 from uuid import uuid4
 
@@ -12,6 +12,7 @@ from cuegraph.ai import Ai, ToolSpec
 from cuegraph.building import Options, Plugins, assemble, distinct, open_database, settings_from
 from cuegraph.graphs.chat import build_chat_graph
 from cuegraph.knowledge import Knowledge
+from cuegraph.knowledge.metadata import Metadata
 from cuegraph.runtime.bridge import to_its_end, wait
 from cuegraph.runtime.errors import ApprovalError, ConfigurationError, InvalidInputError
 from cuegraph.runtime.text import well_formed
@@ -27,11 +28,11 @@ from cuegraph.threads.turns import Message, TurnRunner
 from cuegraph.tools.plugin import select_plugins
 
 if TYPE_CHECKING:
+    from cuegraph.graphs.ingestion import Ingestible
     from cuegraph.state.ingestion import IngestReport, Progress
 
 ID_CHARS = 256
 LONGEST_PAGE = 1_000
-StrPath = str | os.PathLike[str]
 
 
 class TurnOptions(TypedDict, total=False):
@@ -173,15 +174,16 @@ class Assistant:
 
     async def ingest(
         self,
-        paths: StrPath | Iterable[StrPath],
+        paths: "Ingestible | Iterable[Ingestible]",
         *,
+        metadata: Metadata | Callable[[Path], Metadata] | None = None,
         extract: bool = True,
         embed: bool = True,
         prune: bool = False,
         spark: str | None = None,
         on_progress: Callable[["Progress"], None] | None = None,
     ) -> "IngestReport":
-        """Read files and folders into the knowledge store. A rerun resumes a stopped one."""
+        """Read files, folders and `Document`s into the knowledge store. A rerun resumes a stopped one."""
         from cuegraph.graphs.ingestion import ingest
 
         systems = distinct(self.settings.system, (plugin.system for plugin in self.plugins))
@@ -192,6 +194,7 @@ class Assistant:
             ai=self.ai,
             domain=self.domain,
             system=_only("system", systems),
+            metadata=metadata,
             extract=extract,
             embed=embed,
             prune=prune,
