@@ -22,6 +22,7 @@ from cuegraph.understanding.trimming import verbatim
 
 # Set on tuning conversations, with the default local model.
 MEANT = 0.2
+MEANT_IF_OPTIONAL = 0.4  # most of these are invented
 CONTRADICTED = 0.65
 AGREED = 0.75
 EXCHANGES = 6
@@ -46,7 +47,8 @@ async def judge_value(
     if claim.field is None:
         facts = f"do “{claim.tool.replace('_', ' ')}” now. {facts}"
     odds = await _odds(runner, "value", conversation="\n".join(lines), claim=facts)
-    if odds["Yes"] >= MEANT:
+    is_required = spec is not None and claim.field in spec.parameters["required"]
+    if odds["Yes"] >= max(MEANT if is_required else MEANT_IF_OPTIONAL, odds["Unknown"]):
         return "meant"
     return "wrong" if odds["No"] >= CONTRADICTED else "unsaid"
 

@@ -19,14 +19,19 @@ from cuegraph.understanding.schemas import per_spec, slim
 from cuegraph.understanding.steering import AGREE, DROP, GO_ON
 
 FORMAT = """\
-Write only JSON: {"calls": [{"name": TOOL, "arguments": {...}}]}
-Fill in every argument that the user has given anywhere in the conversation. The others are null."""
+Write only JSON. Fill in each argument that the user has given anywhere in the conversation. Every \
+other is null: never make one up. If a tool find_gym takes city, day, hour and sauna, then "Any gyms \
+open at half past 7 in the evening?" gives
+{"calls": [{"name": "find_gym", "arguments": {"city": null, "day": null, "hour": "19:30", \
+"sauna": null}}]}"""
 REPLY = ToolSpec(
     "reply_to_user",
     "Tell the user what the results say, or answer a greeting or thanks.",
     {"type": "object", "properties": {"text": {"type": "string"}}},
 )
 MOST_CALLS = 6
+# A small model would rather invent a value than write null. llama.cpp takes tokens as text.
+TOWARDS_NULL = {"logit_bias": [[" null", 2.5]]}
 
 
 async def step_by_schema(
@@ -45,10 +50,11 @@ async def step_by_schema(
     ruled_out = {None: (AGREE, DROP), "field": (AGREE,), "confirmation": ()}[situation.asked]
     schema = _reply_schema([*(spec for spec in specs if spec not in ruled_out), REPLY])
     reader = _TextReader(on_text) if on_text else None
+    bias = TOWARDS_NULL if await runner.gives_probabilities() else {}
     try:
         enforced = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}
         reply = await runner.complete(
-            prompt, on_text=reader, response_format=enforced, temperature=0
+            prompt, on_text=reader, response_format=enforced, temperature=0, **bias
         )
     except ModelHttpError as error:
         if error.status not in (400, 422):
