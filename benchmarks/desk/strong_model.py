@@ -1,0 +1,45 @@
+"""A model that knows which calls a task needs, and has no memory but its request."""
+
+import json
+import re
+
+from langchain_core.messages import BaseMessage
+
+from benchmarks.desk.plans import Plan
+from benchmarks.desk.scripted import Call, Scripted
+from benchmarks.desk.tasks import Text
+
+OWN_WORDS = "summary"  # the one field that a model writes, and does not find
+_RESULT = re.compile(r"^\[(\w+)(?: (\{.*?\}))?\](?: |$)", re.MULTILINE)
+_OPEN = re.compile(r"^Open request: (\w+) (\{.*\})\.", re.MULTILINE)
+_WAITING = re.compile(r"^Still waiting for approval: .*", re.MULTILINE)
+
+
+class StrongModel(Scripted):
+    plan: Plan
+
+    def known_calls(self) -> list[Call]:
+        return [call for stage in self.plan for call in stage]
+
+    def step(self, messages: list[BaseMessage], tools: str) -> tuple[str, list[Call]]:
+        """Makes the first stage's calls of which the request shows no sign."""
+        request = "\n".join(message.text for message in messages)
+        for stage in self.plan:
+            if due := [call for call in stage if not _was_made(call, request)]:
+                held = Text(request + tools)
+                return "", [_with_what_is_held(call, held) for call in due]
+        return "That is all of it.", []
+
+
+def _with_what_is_held(call: Call, request: Text) -> Call:
+    """The one way out for a call. A value that the request lacks is left for the desk to ask."""
+    given = call.arguments.items()
+    return Call(call.tool, {n: v for n, v in given if n == OWN_WORDS or request.holds(v)})
+
+
+def _was_made(call: Call, request: str) -> bool:
+    for tool, arguments in [*_RESULT.findall(request), *_OPEN.findall(request)]:
+        if (tool, json.loads(arguments or "{}")) == call:
+            return True
+    order_id = call.arguments.get("order_id")
+    return bool(order_id) and any(order_id in note for note in _WAITING.findall(request))
