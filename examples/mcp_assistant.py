@@ -1,7 +1,7 @@
 """An assistant whose tools come from an MCP server.
 
-    pip install langchain-mcp-adapters
-    CUEGRAPH_MODEL=local python examples/mcp_assistant.py
+pip install langchain-mcp-adapters
+CUEGRAPH_MODEL=local python examples/mcp_assistant.py
 """
 
 import asyncio

@@ -98,7 +98,9 @@ async def replay(messages: list[Message], tools: dict[str, list[str]], policy: s
             if len(backend.left) > sum(len(calls_in(it)) for it in messages[end:]):
                 missed = backend.left[0][0]
                 earlier = calls[: len(calls) - len(backend.left)]
-                return f"{missed.tool} {json.dumps(missed.arguments)}: {_why(reply, missed, earlier)}"
+                return (
+                    f"{missed.tool} {json.dumps(missed.arguments)}: {_why(reply, missed, earlier)}"
+                )
     return None
 
 

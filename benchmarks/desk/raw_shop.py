@@ -68,7 +68,9 @@ class RawShop:
         """Request the return of a delivered order's items."""
         order = self._order(order_id, "delivered")
         original = order["payment_history"][0]["payment_method_id"]
-        if payment_method_id != original and "balance" not in self._method(order, payment_method_id):
+        if payment_method_id != original and "balance" not in self._method(
+            order, payment_method_id
+        ):
             raise ToolError("A refund goes to the original payment method or to a gift card.")
         _items(order, item_ids)
         order.update(

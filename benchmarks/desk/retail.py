@@ -85,7 +85,9 @@ async def with_a_real_model(tasks: Sequence[Task], options: argparse.Namespace) 
     visits: list[Visit] = []
     async with open_bench("desk", options, date(2024, 5, 15)) as bench:
         for task in (it for it in in_order if it.expected != it.before):
-            visits.append(await _visit_the_example(task, plain_wishes(task), bench.model, bench.ask))
+            visits.append(
+                await _visit_the_example(task, plain_wishes(task), bench.model, bench.ask)
+            )
             bench.end_case(task.name, visits[-1].problems)
             if len(visits) == options.count:
                 break

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any
 
+from pydantic import Field
+
 from cuegraph import Ask, Context, GuardedCall, Inferred, Needs, Plugin, Result, ToolError
 from examples.retail.records import Address, Item, Order, User
 from examples.retail.store import database
@@ -43,6 +45,7 @@ async def customer(user_id: Annotated[str, Needs(sign_in)], ctx: Context) -> Use
 
 
 Customer = Annotated[User, Needs(customer)]
+ItemIds = Annotated[list[str], Field(min_length=1), Ask("Which items?")]
 
 
 @desk.guard

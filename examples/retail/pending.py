@@ -49,7 +49,9 @@ async def cancel_order(
 @pending.tool(
     writes=True,
     title="Change an order's address",
-    confirm=lambda order, address: f"Order {order.order_id} will go to {address}. Shall I go ahead?",
+    confirm=lambda order, address: (
+        f"Order {order.order_id} will go to {address}. Shall I go ahead?"
+    ),
 )
 async def change_order_address(order: PendingOrder, address: Address, ctx: Context) -> str:
     """Send a pending order to another address."""

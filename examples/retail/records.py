@@ -1,8 +1,10 @@
 """The shop's records, and how a customer reads them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict
+
+from cuegraph import Ask
 
 
 class Name(BaseModel):
@@ -14,11 +16,11 @@ class Name(BaseModel):
 
 
 class Address(BaseModel):
-    address1: str
+    address1: Annotated[str, Ask("What is the street address?")]
     address2: str = ""
     city: str
     state: str
-    zip: str
+    zip: Annotated[str, Ask("What is the new ZIP code?")]
     country: str = "USA"
 
     def __str__(self) -> str:

@@ -2,19 +2,15 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
 from cuegraph import Ask, Context, Needs, Plugin, Result
-from examples.retail.desk import Customer, items_of, order, require_status
+from examples.retail.desk import Customer, ItemIds, items_of, order, require_status
 from examples.retail.records import Item, Order, User, listed, total
 
 returns = Plugin("returns")
 
 
 @returns.tool(exclude=True, title="Check the items")
-async def returnable(
-    order: Annotated[Order, Needs(order)], item_ids: Annotated[list[str], Field(min_length=1)]
-) -> list[Item]:
+async def returnable(order: Annotated[Order, Needs(order)], item_ids: ItemIds) -> list[Item]:
     require_status(order, "delivered")
     return items_of(order, item_ids)
 
@@ -22,7 +18,9 @@ async def returnable(
 def refund_methods(user: User, order: Order) -> dict[str, str]:
     """Money goes back the way it came, or to a gift card."""
     methods = user.payment_methods.values()
-    return {str(it): it.id for it in methods if it.id == order.paid_with or it.source == "gift_card"}
+    return {
+        str(it): it.id for it in methods if it.id == order.paid_with or it.source == "gift_card"
+    }
 
 
 @returns.tool(

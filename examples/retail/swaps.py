@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from cuegraph import Ask, Context, Needs, Plugin, ToolError
-from examples.retail.desk import Customer, items_of, order, require_status
+from examples.retail.desk import Customer, ItemIds, items_of, order, require_status
 from examples.retail.records import Item, Order, PaymentMethod, User, total
 from examples.retail.store import database, require_funds
 
@@ -24,8 +24,8 @@ class Swap(BaseModel):
 @swaps.tool(exclude=True, title="Check the items")
 async def swappable(
     order: Annotated[Order, Needs(order)],
-    item_ids: Annotated[list[str], Field(min_length=1)],
-    new_item_ids: list[str],
+    item_ids: ItemIds,
+    new_item_ids: Annotated[list[str], Ask("What would you like instead?")],
     ctx: Context,
 ) -> Swap:
     require_status(order, "pending", "delivered")

@@ -129,7 +129,11 @@ async def test_a_cancellation_refunds_the_method_that_paid_last(signed_in):
     chat = await signed_in(pay(PAID_BY_GIFT, PAYPAL), cancel(PAID_BY_GIFT))
     await chat.say("Use PayPal, and then cancel it", "yes", "yes")
     history = [tuple(it.model_dump().values()) for it in chat.orders[PAID_BY_GIFT].payment_history]
-    assert history[1:] == [("payment", 55.5, PAYPAL), ("refund", 55.5, GIFT), ("refund", 55.5, PAYPAL)]
+    assert history[1:] == [
+        ("payment", 55.5, PAYPAL),
+        ("refund", 55.5, GIFT),
+        ("refund", 55.5, PAYPAL),
+    ]
     assert chat.jane.payment_methods[GIFT].balance == 85.5
 
 
