@@ -11,7 +11,8 @@ from langchain_core.runnables import Runnable
 from pydantic_core import to_json
 
 from cuegraph.ai import estimate_tokens
-from cuegraph.understanding.looks import Claim, claims_in
+from cuegraph.understanding.judgements import Claim
+from cuegraph.understanding.looks import claims_in
 
 
 class Call(NamedTuple):

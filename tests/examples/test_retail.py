@@ -305,3 +305,22 @@ async def test_after_a_handover_a_yes_confirms_nothing(signed_in):
     await chat.assistant.hand_back("chat")
     await chat.say("yes")
     assert chat.is_unchanged
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+async def test_the_next_wish_is_served_after_a_return_that_waits_or_is_called_off(
+    signed_in, answer
+):
+    chat = await signed_in(give_back(DELIVERED, [BICYCLE]), cancel(PENDING))
+    reply = await chat.say("Return the bicycle, and cancel the other order", answer)
+    assert f"Cancel order {PENDING}" in reply.text
+
+
+async def test_the_customer_is_shown_no_item_or_payment_id_after_an_approval(signed_in):
+    chat = await signed_in(give_back(DELIVERED, [BICYCLE]))
+    await chat.say("Return the bicycle", "yes")
+    (approval,) = await chat.assistant.approvals("manager")
+    reply = await chat.assistant.approve(approval.id, by="manager-1")
+    assert reply.status == "answered"
+    assert CARD not in reply.text
+    assert BICYCLE not in reply.text
