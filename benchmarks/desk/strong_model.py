@@ -8,11 +8,11 @@ from langchain_core.messages import BaseMessage
 from benchmarks.desk.plans import Plan
 from benchmarks.desk.scripted import Call, Scripted
 from benchmarks.desk.tasks import Text
+from cuegraph.testing import go_on
 
 OWN_WORDS = "summary"  # the one field that a model writes, and does not find
 _RESULT = re.compile(r"^\[(\w+)(?: (\{.*?\}))?\](?: |$)", re.MULTILINE)
 _OPEN = re.compile(r"^Open request: (\w+) (\{.*\})\.", re.MULTILINE)
-_WAITING = re.compile(r"^Still waiting for approval: .*", re.MULTILINE)
 
 
 class StrongModel(Scripted):
@@ -27,7 +27,8 @@ class StrongModel(Scripted):
         for stage in self.plan:
             if due := [call for call in stage if not _was_made(call, request)]:
                 held = Text(request + tools)
-                return "", [_with_what_is_held(call, held) for call in due]
+                more = [] if self.known_calls()[-1] in stage else [Call(go_on().name, {})]
+                return "", [*(_with_what_is_held(call, held) for call in due), *more]
         return "That is all of it.", []
 
 
@@ -38,8 +39,5 @@ def _with_what_is_held(call: Call, request: Text) -> Call:
 
 
 def _was_made(call: Call, request: str) -> bool:
-    for tool, arguments in [*_RESULT.findall(request), *_OPEN.findall(request)]:
-        if (tool, json.loads(arguments or "{}")) == call:
-            return True
-    order_id = call.arguments.get("order_id")
-    return bool(order_id) and any(order_id in note for note in _WAITING.findall(request))
+    shown = [*_RESULT.findall(request), *_OPEN.findall(request)]
+    return any((tool, json.loads(arguments or "{}")) == call for tool, arguments in shown)

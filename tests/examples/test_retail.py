@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 from cuegraph import ApprovalError, ToolError
-from cuegraph.testing import ScriptedModel, agree, call, said
-from examples.retail import PLUGINS, Store
+from cuegraph.testing import ScriptedModel, agree, call, go_on, said
+from examples.retail import PLUGINS, Store, app
+from examples.retail.store import SAMPLE
 
 EMAIL = "jane@example.com"
 PENDING, DELIVERED, SHIPPED, PAID_BY_GIFT, JOHNS = "#W4410", "#W5823", "#W6197", "#W7735", "#W9068"
@@ -299,6 +300,15 @@ async def test_the_threshold_for_approval_can_be_set(signed_in):
     assert (await chat.say("Return the kettle", "yes")).status == "waiting"
 
 
+async def test_the_app_reads_the_database_that_it_is_given(monkeypatch, tmp_path):
+    (tmp_path / "shop.json").write_text(SAMPLE.read_text().replace("Portland", "Eugene"))
+    monkeypatch.setenv("RETAIL_DATABASE", str(tmp_path / "shop.json"))
+    model = ScriptedModel(call("account", email=EMAIL), "Hello.")
+    async with app.make_assistant(model=model) as assistant:
+        await assistant.ask(EMAIL)
+    assert "Eugene" in model.requests[-1].text
+
+
 async def test_after_a_handover_a_yes_confirms_nothing(signed_in):
     chat = await signed_in(cancel(PENDING), call("hand_over", summary="Wants a person."))
     assert (await chat.say("Cancel it", "Get me a person", "yes")).status == "waiting"
@@ -311,7 +321,7 @@ async def test_after_a_handover_a_yes_confirms_nothing(signed_in):
 async def test_the_next_wish_is_served_after_a_return_that_waits_or_is_called_off(
     signed_in, answer
 ):
-    chat = await signed_in(give_back(DELIVERED, [BICYCLE]), cancel(PENDING))
+    chat = await signed_in([give_back(DELIVERED, [BICYCLE]), go_on()], cancel(PENDING))
     reply = await chat.say("Return the bicycle, and cancel the other order", answer)
     assert f"Cancel order {PENDING}" in reply.text
 
