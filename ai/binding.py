@@ -43,11 +43,27 @@ def bound(chat: Any, abilities: Abilities, request: Request, lacking: set[str]) 
             {"tool_choice": "any"} if request.must_call and "tool_choice" not in lacking else {}
         )
         try:
-            model = model.bind_tools([wire_tool(spec) for spec in request.tools], **choice)
+            tools = [wire_tool(spec) for spec in request.tools]
+            is_gemini = abilities.provider == "google_genai"
+            model = model.bind_tools(_as_unions(tools) if is_gemini else tools, **choice)
         except (NotImplementedError, AttributeError):
             abilities.absent.add("tools")
             raise ToolsUnsupportedError(f"{abilities.model} has no native tool calling.") from None
     return model.bind(**arguments) if arguments else model
+
+
+def _as_unions(node: Any) -> Any:
+    """Gemini's package reads a list of types as "string", and refuses a null among choices."""
+    if isinstance(node, list):
+        return [_as_unions(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: _as_unions(value) for key, value in node.items()}
+    if not isinstance(node.get("type"), list):
+        return node
+    if "enum" in node:
+        node["enum"] = [choice for choice in node["enum"] if choice is not None]
+    return {"anyOf": [({} if it == "null" else node) | {"type": it} for it in node["type"]]}
 
 
 def _for_openai(

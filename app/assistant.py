@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Self, TypedDict, Unpack, get_args
 from uuid import uuid4
 
 from cuegraph.ai import Ai, ToolSpec
@@ -57,7 +57,6 @@ class Assistant:
         self.plugins = select_plugins(plugins, self.settings.domain, self.settings.system)
         database = open_database(self.settings)
         self._setup = assemble(self.plugins, self.settings, options, database)
-        self._owns_knowledge = options.get("knowledge") is None
         self._threads = ThreadStore(database, self.settings.limits.history_turns)
         self.graph = build_chat_graph(self._setup)  # as `build_graph` gives it
         self._saving_graph = self.graph.copy({"checkpointer": LatestCheckpointSaver(database)})
@@ -142,6 +141,8 @@ class Assistant:
         after: ThreadSummary | None = None,
     ) -> list[ThreadSummary]:
         """The user's threads, or `everyone`'s, newest first. A page follows the one `after`."""
+        if status not in (None, *get_args(Status)):
+            raise InvalidInputError(f"status must be one of {', '.join(get_args(Status))}.")
         if everyone and user is not None:
             raise InvalidInputError("Give either user= or everyone=True, not both.")
         return await self._threads.listing.threads(
@@ -183,7 +184,7 @@ class Assistant:
         spark: str | None = None,
         on_progress: Callable[["Progress"], None] | None = None,
     ) -> "IngestReport":
-        """Read files, folders and `Document`s into the knowledge store. A rerun resumes a stopped one."""
+        """Store files, folders and `Document`s as knowledge. A rerun resumes a stopped one."""
         from cuegraph.graphs.ingestion import ingest
 
         systems = distinct(self.settings.system, (plugin.system for plugin in self.plugins))
@@ -208,10 +209,8 @@ class Assistant:
 
     async def aclose(self) -> None:
         """Cancel the turns that still run, and close every connection."""
-        await self._threads.aclose()
-        await self.ai.aclose()
-        if self._owns_knowledge:
-            await self.knowledge.aclose()
+        await self._threads.queue.aclose()
+        await self.graph.aclose()
 
     async def __aenter__(self) -> Self:
         return self

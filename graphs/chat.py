@@ -1,8 +1,9 @@
 """The chat graph: the one that `Assistant`, a host's graph and Studio all run."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from langgraph.graph import END, START
 from langgraph.runtime import Runtime
@@ -73,10 +74,14 @@ class _InTurn:
         context = runtime.context
         context.budget.raise_if_cancelled()
         context.turn = state["turn"]["id"] if "turn" in state else ""
+        task = cast(asyncio.Task[Any], asyncio.current_task())
+        cancels = task.cancelling()
         with context.budget.active():
             turn = ActiveTurn(self._setup, context, state)
             with turn.budget.active():
                 result = await self._node(state, turn)
+        if task.cancelling() > cancels:  # a tool has swallowed the cancel
+            raise asyncio.CancelledError
         if isinstance(result, Command):
             return replace(result, update={"reply": turn.share} | (result.update or {}))
         return Update(reply=turn.share) | result

@@ -7,16 +7,15 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, cast
 
-from langchain_core.messages import AIMessageChunk, RemoveMessage
+from langchain_core.messages import AIMessageChunk, HumanMessage, RemoveMessage
 from langchain_core.runnables import RunnableConfig
-from langgraph._internal._config import ensure_config
+from langgraph._internal._config import ensure_config, patch_configurable
 from langgraph._internal._constants import (
     CONFIG_KEY_CHECKPOINTER,
     CONFIG_KEY_RESUMING,
     CONFIG_KEY_RUNTIME,
-    NULL_TASK_ID,
-    RESUME,
 )
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES, push_message
@@ -24,6 +23,7 @@ from langgraph.runtime import get_runtime
 from langgraph.store.memory import InMemoryStore
 
 from cuegraph.graphs.drawing import DrawnGraph
+from cuegraph.graphs.resuming import LastRun, is_resuming, use_up_resume_value
 from cuegraph.nodes.turn.setup import Setup
 from cuegraph.runtime.budget import Budget, current_budget
 from cuegraph.state.chat import ChatState, Conversation
@@ -32,6 +32,8 @@ from cuegraph.state.events import Event, TextDelta
 from cuegraph.state.preferences import checked_preferences
 from cuegraph.state.store_log import StoreWriteLog
 from cuegraph.state.writes import WriteLog
+
+_NO_MESSAGES = RemoveMessage(id=REMOVE_ALL_MESSAGES)
 
 
 class ChatBuilder(StateGraph[ChatState, Any, Conversation, Conversation]):
@@ -64,21 +66,55 @@ class ChatGraph(DrawnGraph):
         context: Any = None,
         **options: Any,
     ) -> AsyncIterator[Any]:
-        graph, configurable = self, ensure_config(self.config, config)["configurable"]
-        if not isinstance(context, RunContext):
-            context = await self._context_for_host(context, configurable)
-        if configurable.get(CONFIG_KEY_CHECKPOINTER) and configurable.get("checkpoint_ns"):
-            # A subgraph starts each run empty, unless it has `checkpointer=True`. That is refused
-            # at the root, so it is set here. The messages are still the host's to keep or trim.
-            graph = copy(self)
-            graph.checkpointer = True
-            input = _replacing_messages(input)
-            if configurable.get(CONFIG_KEY_RESUMING):
-                context.before_asking = partial(_use_up_resume_value, configurable)
+        graph = self
+        if not isinstance(context, RunContext):  # `Assistant` brings its own, and its own storage
+            graph, input, config, context = await self._for_a_host(input, config, context)
         run = super(ChatGraph, graph).astream(input, config, context=context, **options)
         async with aclosing(cast(Any, run)) as chunks:
             async for chunk in chunks:
                 yield chunk
+
+    async def ainvoke(
+        self, input: Any, config: RunnableConfig | None = None, **options: Any
+    ) -> Any:
+        """A host adds our messages after its own. If a question belongs between those, ours win."""
+        output = await super().ainvoke(input, config, **options)
+        if _is_nested(ensure_config(self.config, config)["configurable"]) and "messages" in output:
+            theirs = [getattr(message, "id", None) for message in _messages_of(input)]
+            ours = [message.id for message in output["messages"]]
+            if all(theirs) and theirs != ours[: len(theirs)] and {*theirs} <= {*ours}:
+                output["messages"] = [_NO_MESSAGES, *output["messages"]]
+        return output
+
+    async def aclose(self) -> None:
+        """Closes the connections to its model and its databases."""
+        await self.builder.setup.aclose()
+
+    async def _for_a_host(
+        self, given: Any, config: RunnableConfig | None, host_context: Any
+    ) -> tuple["ChatGraph", Any, RunnableConfig | None, RunContext]:
+        """The graph, input, config and context with which to run from a host's checkpoints."""
+        graph, configurable = self, ensure_config(self.config, config)["configurable"]
+        context = await self._context_for_host(host_context, configurable)
+        saver = configurable.get(CONFIG_KEY_CHECKPOINTER) or self.checkpointer
+        is_nested, resumes = _is_nested(configurable), is_resuming(given, configurable)
+        if not (isinstance(saver, BaseCheckpointSaver) and (is_nested or resumes)):
+            return graph, given, config, context
+        if is_nested:
+            # A subgraph starts each run empty, unless it has this. At the root it is refused.
+            graph = copy(self)
+            graph.checkpointer = True
+        last = await LastRun.load(saver, configurable)
+        if resumes:
+            context.question = last.unasked_question
+            if is_nested:
+                context.before_asking = partial(use_up_resume_value, saver, configurable)
+            if (reply := last.new_reply(given, configurable)) is not None:
+                given = {"messages": [HumanMessage(reply)]}
+                config = patch_configurable(config, {CONFIG_KEY_RESUMING: False})
+        elif not last.has_open_question:  # so the host has all our messages, and may trim them
+            given = {"messages": [_NO_MESSAGES, *_messages_of(given)]}
+        return graph, given, config, context
 
     async def _context_for_host(self, given: Any, configurable: dict[str, Any]) -> RunContext:
         """From the run's own `context`, or else from that of the graph or tool that it is in."""
@@ -122,27 +158,16 @@ class ChatGraph(DrawnGraph):
         return StoreWriteLog(store, thread) if is_durable else None
 
 
-async def _use_up_resume_value(configurable: dict[str, Any]) -> None:
-    """A host stays at one checkpoint through all our questions, and keeps its last resume value.
-
-    A retry with no input would hand that value to the next question, and so confirm a write.
-    """
-    root = {"thread_id": configurable["thread_id"], "checkpoint_ns": ""}
-    root["checkpoint_id"] = configurable["checkpoint_map"][""]
-    saver = configurable[CONFIG_KEY_CHECKPOINTER]
-    await saver.aput_writes({"configurable": root}, [(RESUME, None)], NULL_TASK_ID)
+def _is_nested(configurable: dict[str, Any]) -> bool:
+    return bool(configurable.get(CONFIG_KEY_CHECKPOINTER) and configurable.get("checkpoint_ns"))
 
 
 def _attributes(context: Any) -> dict[str, Any]:
     return {name: getattr(context, name, None) for name in HostContext.__annotations__}
 
 
-def _replacing_messages(given: Any) -> Any:
-    """A host's state, as input that takes the place of the messages from the last run."""
+def _messages_of(state: Any) -> list[Any]:
     messages = (
-        given.get("messages") if isinstance(given, dict) else getattr(given, "messages", None)
+        state.get("messages", []) if isinstance(state, dict) else getattr(state, "messages", [])
     )
-    if messages is None:
-        return given
-    listed = messages if isinstance(messages, list) else [messages]
-    return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), *listed]}
+    return messages if isinstance(messages, list) else [messages]

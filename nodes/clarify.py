@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from uuid import uuid4
 
-from langgraph.types import Command, interrupt
+from langgraph.config import get_config
+from langgraph.types import Command, Interrupt, interrupt
 
 from cuegraph.nodes.turn.active import ActiveTurn
 from cuegraph.nodes.turn.boundaries import begin_turn
@@ -25,6 +26,9 @@ async def clarify(state: ChatState, turn: ActiveTurn) -> Command[str]:
         # This very run asked it. So the reply was resent after a crash, for an earlier question.
         return Command(goto="clarify")
     update = await begin_turn(state, turn, str(reply), uuid4().hex)
+    turn.facts["interrupt"] = Interrupt.from_ns(
+        None, get_config()["configurable"]["checkpoint_ns"]
+    ).id
     # As a dict, the message is not echoed to the `messages` stream.
     said = {"role": "user", "content": turn.facts["message"], "id": turn.facts["message_id"]}
     return Command(goto="read_reply", update=update | {"messages": [said]})

@@ -3,7 +3,7 @@
 from asyncio import CancelledError
 from functools import partial
 
-from cuegraph.nodes.execution.admission import admit
+from cuegraph.nodes.execution.admission import admit, run_guards
 from cuegraph.nodes.execution.body import run_body
 from cuegraph.nodes.execution.confirmation import ApprovalNeededError
 from cuegraph.nodes.execution.decomposition import decompose
@@ -16,6 +16,7 @@ from cuegraph.runtime.errors import TurnCancelledError
 from cuegraph.runtime.tracing import add_content, mark_failed, span
 from cuegraph.state.chat import Update
 from cuegraph.state.work import Outcome, Remembered, Task
+from cuegraph.tools import GuardedCall
 from cuegraph.tools.documents import SEARCH_DOCUMENTS
 
 
@@ -27,7 +28,7 @@ async def run_tool(job: ToolJob, turn: ActiveTurn) -> Update:
         session = ToolSession(job, turn, speaker)
         subtasks: dict[str, Task] = {}
         try:
-            outcome = await _advance(session, subtasks)
+            outcome = await _admitted(session, subtasks)
         except ApprovalNeededError as needed:
             outcome, update["approvals"] = needed.outcome, {needed.approval["id"]: needed.approval}
         except RunEndedError as ended:
@@ -43,6 +44,19 @@ async def run_tool(job: ToolJob, turn: ActiveTurn) -> Update:
             mark_failed(traced, outcome["status"])
     _record(session, outcome)
     return update | _changes(session, outcome) | Update(tasks={**subtasks})
+
+
+async def _admitted(session: ToolSession, subtasks: dict[str, Task]) -> Outcome:
+    """Nobody is asked for a dependency's field if a guard refuses the call that needs it."""
+    try:
+        outcome = await _advance(session, subtasks)
+    except RunEndedError as ended:
+        if ended.outcome["status"] != "asking":
+            raise
+        outcome = ended.outcome
+    if outcome["status"] == "asking" and (dependant := session.job["only_for"]):
+        await session.guarded(partial(run_guards, session, call=GuardedCall(**dependant)))
+    return outcome
 
 
 async def _advance(session: ToolSession, subtasks: dict[str, Task]) -> Outcome:
@@ -77,6 +91,8 @@ def _changes(session: ToolSession, outcome: Outcome) -> Update:
     if session.write:
         outcome["write"] = session.write["key"]
         update["writes"] = {session.write["key"]: session.write}
+        if job["open_approval"]:  # it was asked for again, and no longer needed one
+            update["approvals"] = {job["open_approval"]: None}
     if session.tool.declared.remember and _is_a_value(outcome, session):
         kept = None if "lossy" in outcome else outcome
         update["remembered"] = {job["tool"]: Remembered(arguments=job["request"], outcome=kept)}

@@ -33,6 +33,7 @@ def _decide(approval: PendingApproval, action: StaffAction, work: Work, turn: Ac
     # A write on record was approved by a turn that then crashed, and that decision stands.
     began = any(write.get("request") == approval["id"] for write in turn.untold.values())
     if action["action"] == "approve" or began:
+        turn.context.user = approval["user"]  # the write is still theirs
         work.requests.append(approval["id"])
         work.tasks[approval["id"]] = _approved(approval)
         return

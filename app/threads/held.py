@@ -38,7 +38,7 @@ class HeldThread(StoredWriteLog):
         assert ticket.loaded is not None
         self.state = state = ticket.loaded
         super().__init__(database, ticket.thread, state.turns + 1)
-        self.saved = Saved.from_bytes(state.checkpoint) if state.checkpoint else None
+        self.saved = None if state.checkpoint is None else Saved.from_bytes(state.checkpoint)
         self.told: set[str] = set()
         self._ticket = ticket
         self._also_keep = also_keep

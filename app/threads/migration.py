@@ -67,7 +67,7 @@ def _checkpoint(data: bytes, asked_at: float) -> bytes:
         state = _read(data)
         inquiry = state["question"]["inquiry"]
         if inquiry["field"] is None:
-            inquiry["shown"] = Shown(text=inquiry["text"], at=asked_at, figures={}, generated={})
+            inquiry["shown"] = Shown(text=inquiry["text"], at=asked_at, generated={})
         state["outcomes"] = {  # any other confirmation is worded anew
             key: outcome
             for key, outcome in state["outcomes"].items()

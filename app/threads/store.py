@@ -75,10 +75,6 @@ class ThreadStore:
         """Raises `StorageError` unless the database answers."""
         await self.database.query("SELECT version FROM cuegraph_format")
 
-    async def aclose(self) -> None:
-        await self.queue.aclose()
-        await self.database.aclose()
-
     def _start_queue(self) -> None:
         """A server may fork its workers after making the assistant. Each needs its own queue."""
         self.queue = TurnQueue(self.database)
