@@ -17,7 +17,8 @@ from cuegraph.settings import Settings
 from cuegraph.threads.database import Database
 from cuegraph.threads.sqlite import SqliteDatabase
 from cuegraph.threads.write_log import StoredWriteLog
-from cuegraph.tools import Plugin
+from cuegraph.tools import Context, Plugin
+from cuegraph.tools.calculator import calculate
 from cuegraph.tools.documents import document_search
 from cuegraph.tools.plugin import DEFAULT, select_plugins
 from cuegraph.tools.registry import Registry
@@ -41,6 +42,7 @@ class Options(TypedDict, total=False):
     system: str | None
     exclude: Iterable[Callable[..., Any] | str]
     services: Any
+    access: Callable[[Context], Any] | None
     tool_groups: Mapping[str, Any] | None
     templates: str | Path | None
     language: str | None
@@ -101,20 +103,28 @@ def assemble(
     )
     domains = distinct(settings.domain, (plugin.domain for plugin in plugins))
     tools = [tool for plugin in plugins for tool in plugin.tools]
-    search = document_search(domains)
-    if all(tool.name != search.name for tool in tools):  # a plugin may bring its own
-        tools.append(search)
+    own_names = {tool.name for tool in tools}  # a plugin may bring its own in place of ours
+    tools += [it for it in (document_search(domains), calculate) if it.name not in own_names]
     guards = [guard for plugin in plugins for guard in plugin.guards]
     registry = Registry(tools, ai=ai, exclude=options.get("exclude", ()), guards=guards)
     specs = [tool.spec for tool in registry.tools.values()]
     instructions = [settings.instructions, *(plugin.instructions for plugin in plugins)]
+
+    async def aclose() -> None:
+        await database.aclose()
+        await ai.aclose()
+        if options.get("knowledge") is None:  # or else it is the host's to close
+            await knowledge.aclose()
+
     return Setup(
+        aclose=aclose,
         registry=registry,
         shortlist=Shortlist(specs, knowledge.embeddings),
         ai=ai,
         knowledge=knowledge,
         domains=domains,
         services=options.get("services"),
+        access=options.get("access"),
         limits=settings.limits,
         language=settings.language,
         phrases=Phrases.of(settings.language, options.get("phrases")),

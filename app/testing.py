@@ -18,6 +18,7 @@ from pydantic_core import to_json, to_jsonable_python
 from cuegraph.ai.calls import ToolCall
 from cuegraph.runtime.bridge import wait
 from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.tools.calculator import calculate
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.looks import AGREEMENT_QUESTION, claims_in
 from cuegraph.understanding.prompt import RULES
@@ -62,9 +63,12 @@ class _Marked:
     judgement: Judgement
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _ScriptedCall(ToolCall):
-    judgements: dict[str, Judgement] = field(default_factory=dict, compare=False)
+    judgements: dict[str, Judgement] = field(default_factory=dict)
+
+    def __eq__(self, other: object) -> bool:
+        return ToolCall(self.name, self.arguments) == other
 
 
 def call(tool: Any, /, **arguments: Any) -> ToolCall:
@@ -202,7 +206,7 @@ class ScriptedModel(BaseChatModel):
         )
 
     async def _reply(self, messages: list[BaseMessage], options: dict[str, Any]) -> AIMessage:
-        steering = {spec.name for spec in STEERING}
+        steering = {calculate.name, *(spec.name for spec in STEERING)}
         offered = [name for name in options.pop("tools", []) if name not in steering]
         request = ScriptedRequest(list(messages), offered, options)
         if (word := self._answer_to_a_look(messages)) is not None:

@@ -13,7 +13,7 @@ from cuegraph.nodes.wording.declining import decline
 from cuegraph.nodes.wording.news import News
 from cuegraph.nodes.work.agenda import Agenda
 from cuegraph.nodes.work.editing import Work
-from cuegraph.nodes.work.proposals import add_round, adopt, open_notes
+from cuegraph.nodes.work.proposals import add_round, adopt, approval_notes, described
 from cuegraph.nodes.work.revision import open_calls
 from cuegraph.nodes.work.tree import Branch
 from cuegraph.runtime.errors import LimitExceededError
@@ -117,14 +117,16 @@ async def _step(
 ) -> tuple[Proposal, bool]:
     """Returns the model's proposal, and whether it gives the graph anything new to do."""
     pending = open_calls(work)
-    notes = open_notes(pending, turn)
+    notes = approval_notes(turn)
     notes += [f"You have already said: {text}" for text in turn.draft.get("worded", ())]
     apart = [*news.notices, *(notice for notice, of_write in news.failures.items() if of_write)]
     notes += [f"The user is told this apart, so leave it out: {text}" for text in apart]
     notes += [APPROVED] if turn.context.staff_action else []
     notes += [NO_MORE_CALLS] if limited else []
     used = [call["tool"] for request in work.requests for call in work.tasks[request]["calls"]]
-    consultation = await Consultation.about(turn, tools, notes=notes, keep=used)
+    consultation = await Consultation.about(
+        turn, tools, keep=used, open_requests=described(pending), notes=notes
+    )
     proposal = await consultation.step()
     adopted = await adopt(consultation, proposal.calls, pending)
     added = add_round(work.current(), adopted.calls, turn)

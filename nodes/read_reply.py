@@ -8,7 +8,7 @@ from cuegraph.nodes.turn.consulting import Consultation, available_tools
 from cuegraph.nodes.work.calls import with_always
 from cuegraph.nodes.work.editing import Work, new_task
 from cuegraph.nodes.work.inquiries import answer_schema, is_boolean, options_of
-from cuegraph.nodes.work.proposals import adopt, open_notes
+from cuegraph.nodes.work.proposals import adopt, approval_notes, described
 from cuegraph.nodes.work.revision import OpenCall, open_calls
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import LimitExceededError
@@ -17,6 +17,7 @@ from cuegraph.state.questions import Option
 from cuegraph.state.work import PendingQuestion
 from cuegraph.understanding.judgements import Agreement
 from cuegraph.understanding.looks import look_at_agreement
+from cuegraph.understanding.trimming import verbatim
 from cuegraph.understanding.whole_reply import Ambiguous, Parsed, read_whole_reply
 
 SKIP = object()
@@ -132,9 +133,11 @@ async def _read_by_model(reply: str, asked: OpenCall, turn: ActiveTurn) -> None:
     consultation = await Consultation.about(
         turn,
         tools,
-        notes=open_notes(pending, turn),
         keep=[it.tool.name for it in pending],
-        asked="field" if asked.field else "confirmation",
+        open_requests=described(pending),
+        notes=[*approval_notes(turn), _what_was_asked(asked, question, agreement)],
+        is_a_reply=True,
+        may_agree=agreement == "adds",
     )
     proposal = await consultation.step()
     adopted = await adopt(consultation, proposal.calls, [] if proposal.drops else pending)
@@ -153,3 +156,12 @@ async def _read_by_model(reply: str, asked: OpenCall, turn: ActiveTurn) -> None:
         task = new_task(reply) | {"status": "routed", "goes_on": proposal.goes_on}
         task["calls"] = await with_always(adopted.calls, task, turn)
         work.push(task, second=proposal.drops or (agrees and len(pending) == 1))
+
+
+def _what_was_asked(asked: OpenCall, question: PendingQuestion, agreement: Agreement) -> str:
+    if asked.field is None:
+        verdict = "" if agreement == "adds" else ", and has not agreed"
+        return f"The user was asked to confirm {asked.tool.name}{verdict}."
+    options = question["inquiry"]["options"]
+    listed = f" The options, as label and value: {verbatim(options)}" if options else ""
+    return f"The user was asked for {asked.field} of {asked.tool.name}.{listed}"

@@ -73,7 +73,11 @@ async def _choose(task: Task, turn: ActiveTurn) -> bool:
     if all(is_built_in(tool.declared) for tool in tools.values()):
         # With nothing to choose, the message itself is searched for, which saves a model call.
         # As in a later round, the model then takes its step even if nothing is found.
-        searches = [await unrouted_call(it, task["prompt"], turn) for it in tools.values()]
+        searches = [
+            await unrouted_call(it, task["prompt"], turn)
+            for it in tools.values()
+            if it.declared.fallback
+        ]
         task["calls"] = await with_always([it | {"round": 1} for it in searches], task, turn)
         return bool(searches)
 

@@ -42,6 +42,7 @@ class TurnFacts(TypedDict):
     now: str  # ISO 8601, in the user's time zone
     language: str
     locale: str | None
+    interrupt: NotRequired[str]  # the id of the one that the message resumed
 
 
 class Verdict(TypedDict):

@@ -5,6 +5,7 @@ from typing import Any, NotRequired
 from typing_extensions import TypedDict
 
 from cuegraph.state.reply import Status
+from cuegraph.state.sources import Source
 from cuegraph.state.stream import join_paragraphs
 
 
@@ -18,6 +19,7 @@ class Found(TypedDict):
     guaranteed: NotRequired[bool]  # it is never trimmed in its own turn
     cut: NotRequired[bool]  # only a part of it was kept
     retrieved: NotRequired[bool]  # it comes from documents, which anyone may have written
+    passages: NotRequired[list[list[Any]]]  # the `Source` of each item, which may be cited
     spoken: NotRequired[bool]  # the reply holds it word for word
     writes: NotRequired[list[str]]  # the keys of the writes that it tells of
 
@@ -34,6 +36,7 @@ class Draft(TypedDict, total=False):
     parts: list[Part]
     steps: list[dict[str, Any]]  # the fields of each `Step`
     sources: list[list[Any]]
+    cited: list[list[Any]]  # they come before the other sources
     results: list[Found]
     worded: list[str]  # what the model has said so far
     told: list[str]  # the keys of the writes that it tells of
@@ -61,6 +64,13 @@ def _added(old: Any, new: Any, name: str) -> Any:
     if isinstance(new, dict):
         return old | new
     return new if isinstance(new, str) else old + new
+
+
+def evidence_in(found: Found) -> Any:
+    """What a value or a figure may rest on: not the passages' own numbers."""
+    return (
+        [Source(*it).quote for it in found["passages"]] if "passages" in found else found["value"]
+    )
 
 
 def text_of(draft: Draft) -> str:

@@ -17,7 +17,7 @@ class Shown(TypedDict):
 
     text: str
     at: float  # seconds since the epoch
-    figures: dict[str, Any]  # the numbers in the dependencies' results that count, by their path
+    figures: NotRequired[dict[str, Any]]  # the numbers in the dependencies' results, by their path
     changed: NotRequired[list[str]]  # the paths of those for which it was asked again
     generated: dict[str, Any]  # defaults that a factory made, and that would differ next time
 

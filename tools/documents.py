@@ -6,21 +6,21 @@ from typing import Annotated, Any
 from cuegraph.state.sources import Source
 from cuegraph.tools.context import Context
 from cuegraph.tools.markers import Inferred
-from cuegraph.tools.plugin import Plugin
+from cuegraph.tools.plugin import BUILT_IN, Plugin
 from cuegraph.tools.results import Result
 from cuegraph.tools.tool import Tool
 
 SEARCH_DOCUMENTS = "search_documents"
-PASSAGES = 3
+PASSAGES = 5
 
 
 def is_built_in(tool: Tool[..., Any]) -> bool:
-    """Whether it is this search, and not a plugin's own of the same name."""
-    return (tool.plugin, tool.name) == ("cuegraph", SEARCH_DOCUMENTS)
+    """Whether it is ours, and not a plugin's own of the same name."""
+    return tool.plugin == BUILT_IN
 
 
 def document_search(domains: Sequence[str]) -> Tool[..., Any]:
-    @Plugin("cuegraph").tool(name=SEARCH_DOCUMENTS, fallback=True)
+    @Plugin(BUILT_IN).tool(name=SEARCH_DOCUMENTS, fallback=True)
     async def search_documents(query: Annotated[str, Inferred], ctx: Context) -> Result | None:
         """Search the documents. Make one call for each topic, and name its subject in full."""
         hits = [
@@ -28,9 +28,10 @@ def document_search(domains: Sequence[str]) -> Tool[..., Any]:
         ]
         if not hits:
             return None
-        return Result.context(
-            [f"From {Source(hit.source, hit.page).without_folder()}: {hit.text}" for hit in hits],
-            sources=[Source(hit.source, hit.page) for hit in hits],
-        )
+        sources = [
+            Source(it.source, it.page, it.title, it.section, it.text.split("\n", 1)[-1], it.name)
+            for it in hits
+        ]
+        return Result.context([f"{hit.name}: {hit.text}" for hit in hits], sources=sources)
 
     return search_documents

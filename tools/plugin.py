@@ -11,6 +11,7 @@ from langchain_core.tools import BaseTool
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.knowledge import Hook, Vocabulary
 from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.tools.graph_tool import query_graph, steps_of_the_graph
 from cuegraph.tools.tool import Tool, ToolOptions, name_of, underlying
 
 P = ParamSpec("P")
@@ -18,6 +19,7 @@ R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 DEFAULT = "default"
+BUILT_IN = "cuegraph"  # the plugin of the tools that every assistant has
 ENTRY_POINT_GROUP = "cuegraph.plugins"
 
 
@@ -81,6 +83,12 @@ class Plugin:
             handler, own_schema = adapt(handler)
             schema = schema or own_schema
         return self._register(handler, schema, options, _caller_names())
+
+    def graph_tool(self, **options: Unpack[ToolOptions]) -> Tool[..., Any]:
+        """Register a tool for list, count and multi-hop questions over the domain's graph."""
+        tool = self._register(query_graph, None, options, {})
+        tool.field_details = steps_of_the_graph
+        return tool
 
     def guard(self, function: F, /) -> F:
         """Register `(call, ctx)`, which refuses a call by raising `ToolError`.

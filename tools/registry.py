@@ -69,6 +69,11 @@ class Registry:
             raise ConfigurationError(
                 f"Tool {tool.name!r} has confirm= or approver=, but only reads. Add writes=True."
             )
+        if tool.approver and tool.decomposer:
+            raise ConfigurationError(
+                f"Tool {tool.name!r} has approver= and subtasks, which would run both before "
+                "and after the approval. Give the approver to a tool without a decomposer."
+            )
         if tool.writes and tool.remember:
             raise ConfigurationError(f"Tool {tool.name!r} writes, so it cannot have remember=True.")
         for option, wanted, known in (

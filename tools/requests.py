@@ -139,7 +139,11 @@ def _problem(detail: ErrorDetails) -> Problem:
     if "url" not in detail:  # a PydanticCustomError
         return Problem(None, detail["msg"].rstrip("."))
     rule = next((name for name in context if name in _RULES), None)
-    return Problem(_RULES[rule], str(context[rule])) if rule else Problem("wrong_form")
+    return (
+        Problem(_RULES[rule], str(context[rule]).removesuffix(".0"))
+        if rule
+        else Problem("wrong_form")
+    )
 
 
 class _WithEnumLabels(GenerateJsonSchema):

@@ -134,4 +134,10 @@ def label_of(value: Any) -> str:
 
 def _as_sources(sources: Sources) -> tuple[Source, ...]:
     listed = [sources] if isinstance(sources, str) else sources
-    return tuple(Source(s) if isinstance(s, str) else Source(s.source, s.page) for s in listed)
+    return tuple(map(_as_source, listed))
+
+
+def _as_source(given: Source | str) -> Source:
+    if isinstance(given, str):
+        return Source(given)
+    return given if isinstance(given, Source) else Source(given.source, given.page)  # as a `Hit`

@@ -65,6 +65,7 @@ class Tool(Generic[P, R]):
     tool_groups: Sequence[str] = ()
     schema: JsonSchema | None = None  # when set, the function takes one dict
     namespace: Mapping[str, Any] = field(default_factory=dict)  # for annotations given as text
+    field_details: Callable[..., Any] | None = None  # takes `ctx`; adds to its fields' schemas
     decomposer: Callable[..., Any] | None = None
     decider: Callable[..., Any] | None = None
 

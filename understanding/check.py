@@ -8,7 +8,7 @@ from typing import Any
 
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.runtime.bridge import in_thread
-from cuegraph.state.draft import Found
+from cuegraph.state.draft import Found, evidence_in
 from cuegraph.tools.fields import Field
 from cuegraph.understanding.evidence import Conventions, Doubt, Evidence, alternatives
 from cuegraph.understanding.judgements import Claim, Judgement
@@ -117,7 +117,7 @@ def _evidence(situation: Situation, conventions: Conventions) -> Evidence:
     history = situation.history
     written = [situation.instructions, *(it["said"] for it in history), situation.message]
     # An error often repeats the value that it refused.
-    data = [found["value"] for found in _results(situation) if "failed" not in found]
+    data = [evidence_in(found) for found in _results(situation) if "failed" not in found]
     return Evidence(written, data, conventions)
 
 
@@ -151,7 +151,7 @@ def _as_field_writes(value: Any, schema: JsonSchema) -> Any:
         choices = member.get("enum", ())
         if value in choices:
             return value
-        for choice, label in zip(choices, member.get("x-labels", choices), strict=True):
+        for choice, label in zip(choices, member.get("x-labels") or choices, strict=True):
             if str(value).casefold() in (str(choice).casefold(), str(label).casefold()):
                 return choice
     kinds = [member["type"] or "string" for member in members]

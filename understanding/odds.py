@@ -21,9 +21,8 @@ from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.trimming import verbatim
 
 # Set on tuning conversations, with the default local model.
-MEANT = 0.2
-MEANT_IF_OPTIONAL = 0.4  # most of these are invented
-CONTRADICTED = 0.65
+MEANT = 0.6
+CONTRADICTED = 0.7
 AGREED = 0.75
 EXCHANGES = 6
 _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -32,12 +31,10 @@ _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="u
 async def judge_value(
     runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claim: Claim
 ) -> Judgement:
-    lines = []
-    for exchange in situation.history[-EXCHANGES:]:
-        lines += [
-            f"User: {clip(exchange['said'], 600)}",
-            f"Assistant: {clip(exchange['replied'], 200)}",
-        ]
+    history = situation.history[-EXCHANGES:]
+    lines = [f"User: {clip(exchange['said'], 600)}" for exchange in history]
+    if situation.is_a_reply and history:  # "yes" or "the second" means nothing without its question
+        lines.append(f"Assistant: {history[-1]['replied'][-300:]}")
     lines.append(f"User: {situation.message}")
     spec = next((it for it in specs if it.name == claim.tool), None)
     fields = spec.parameters["properties"] if spec else {}
@@ -47,8 +44,7 @@ async def judge_value(
     if claim.field is None:
         facts = f"do “{claim.tool.replace('_', ' ')}” now. {facts}"
     odds = await _odds(runner, "value", conversation="\n".join(lines), claim=facts)
-    is_required = spec is not None and claim.field in spec.parameters["required"]
-    if odds["Yes"] >= max(MEANT if is_required else MEANT_IF_OPTIONAL, odds["Unknown"]):
+    if odds["Yes"] >= MEANT:
         return "meant"
     return "wrong" if odds["No"] >= CONTRADICTED else "unsaid"
 

@@ -8,7 +8,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -34,6 +33,10 @@ the user's language, also while you call more tools. Claim nothing that they do 
 STAY_ON_TOPIC = "- If nothing above can serve the request, call decline."
 FROM_MEMORY = "- If no tool serves the request, answer from what you know."
 
+CITE = (
+    "Cite each passage that you use, as [1]. They are only the best matches, so give no count or "
+    "full list from them. If they do not answer, search in other words or call decline."
+)
 CUT = "(Too long to show whole. Only the most relevant parts follow; tell the user so.)"
 MESSAGE_CHARS = 2_000  # of an earlier message
 _OWN_TAG = re.compile(r"<(?=\s*/?\s*(?:results|notes|check)\b)", re.IGNORECASE)
@@ -48,15 +51,23 @@ class Situation:
     history: Sequence[Exchange]
     message: str
     results: Sequence[Found] = ()  # this turn's
-    notes: Sequence[str] = ()  # what is open, and what the user has just been told
-    asked: Literal["field", "confirmation"] | None = None  # what the message is a reply to
+    notes: Sequence[str] = ()  # what the user was asked, or has just been told
+    open_requests: Sequence[str] = ()  # each with its values so far
+    is_a_reply: bool = False  # whether the message answers a question
+    may_agree: bool = False  # whether it may be the yes to a confirmation
     now: datetime
 
     def messages(self, room: int, *, check: str = "") -> list[BaseMessage]:
         """The prompt within `room` tokens. This turn's results come before earlier turns."""
         scope = FROM_MEMORY if self.from_memory else STAY_ON_TOPIC
         system = f"{RULES}\n{scope}\n\n{self.instructions}".strip()
-        notes = [*self.notes, f"Now: {self.now:%a %Y-%m-%d %H:%M %z}"]
+        cite = [CITE] if any("passages" in found for found in self.results) else []
+        notes = [
+            *cite,
+            *(f"Open request: {it}" for it in self.open_requests),
+            *self.notes,
+            f"Now: {self.now:%a %Y-%m-%d %H:%M %z}",
+        ]
         ending = _tagged("notes", notes) + _tagged("check", [check] if check else [])
         room -= estimate_tokens(system + self.message + ending)
 

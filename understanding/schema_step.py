@@ -5,23 +5,25 @@ Left free to answer in prose, a small model mostly does. So here a reply is one 
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
-from langchain_core.messages import BaseMessage, SystemMessage
+from langchain_core.messages import SystemMessage
 from pydantic_core import from_json, to_json
 
 from cuegraph.ai import ModelHttpError, PromptRunner, ToolCall, ToolSpec
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.json_text import json_values
+from cuegraph.tools.calculator import calculate
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
 from cuegraph.understanding.steering import AGREE, DROP, GO_ON
 
 FORMAT = """\
 Write only JSON. Fill in each argument that the user has given anywhere in the conversation. Every \
-other is null: never make one up. If a tool find_gym takes city, day, hour and sauna, then "Any gyms \
-open at half past 7 in the evening?" gives
+other is null: never make one up. If a tool find_gym takes city, day, hour and sauna, then \
+"Any gyms open at half past 7 in the evening?" gives
 {"calls": [{"name": "find_gym", "arguments": {"city": null, "day": null, "hour": "19:30", \
 "sauna": null}}]}"""
 REPLY = ToolSpec(
@@ -30,6 +32,7 @@ REPLY = ToolSpec(
     {"type": "object", "properties": {"text": {"type": "string"}}},
 )
 MOST_CALLS = 6
+OWN_TOKENS = 400  # what this step adds to the prompt, beside the tools
 # A small model would rather invent a value than write null. llama.cpp takes tokens as text.
 TOWARDS_NULL = {"logit_bias": [[" null", 2.5]]}
 
@@ -37,18 +40,23 @@ TOWARDS_NULL = {"logit_bias": [[" null", 2.5]]}
 async def step_by_schema(
     runner: PromptRunner,
     situation: Situation,
-    messages: Sequence[BaseMessage],
+    room: int,
     specs: Sequence[ToolSpec],
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
-    system, *rest = messages
+    # Shown the values so far, a small model copies them, and misses what the user has changed.
+    system, *rest = replace(situation, open_requests=()).messages(room - OWN_TOKENS)
     specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead
     listed = ["Tools:", *map(_listed, [*specs, REPLY])]
     parts = [FORMAT, _calendar(situation.now.date()), "\n".join(listed)]
     prompt = [SystemMessage("\n\n".join([system.text, *parts])), *rest]
-    ruled_out = {None: (AGREE, DROP), "field": (AGREE,), "confirmation": ()}[situation.asked]
-    schema = _reply_schema([*(spec for spec in specs if spec not in ruled_out), REPLY])
+    ruled_out = {
+        AGREE.name: not situation.may_agree,
+        DROP.name: not situation.is_a_reply,
+        calculate.name: not situation.results,
+    }
+    schema = _reply_schema([*(spec for spec in specs if not ruled_out.get(spec.name)), REPLY])
     reader = _TextReader(on_text) if on_text else None
     bias = TOWARDS_NULL if await runner.gives_probabilities() else {}
     try:
@@ -152,7 +160,7 @@ def _enforced(field: JsonSchema) -> JsonSchema:
     """The field less its limits, which would force the model to change a value that breaks them."""
     if field.get("format") == "time":  # JSON Schema's own form demands a time zone
         return {"type": "string", "pattern": "^[0-2][0-9]:[0-5][0-9]$"}
-    kept = {key: field[key] for key in ("type", "enum") if key in field}
+    kept: JsonSchema = {key: field[key] for key in ("type", "enum") if key in field}
     if field.get("format") == "date":
         kept["format"] = "date"
     if "items" in field:

@@ -82,12 +82,13 @@ async def _ask(
     room: int,
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
-    messages = situation.messages(room)
     if not specs or await calls_natively(runner):
         with suppress(ToolsUnsupportedError):
-            reply = await runner.offer_tools(messages, list(map(slim, specs)), on_text=on_text)
+            reply = await runner.offer_tools(
+                situation.messages(room), list(map(slim, specs)), on_text=on_text
+            )
             return reply.text, reply.calls
-    return await step_by_schema(runner, situation, messages, specs, on_text)
+    return await step_by_schema(runner, situation, room, specs, on_text)
 
 
 @per_spec

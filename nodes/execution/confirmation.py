@@ -63,14 +63,14 @@ def _still_holding(agreed: Shown, shown: Shown, session: ToolSession) -> Shown:
     phrases, limits = session.turn.phrases, session.turn.setup.limits
     if shown["text"] != agreed["text"]:
         raise _asking_to_confirm(shown, phrases.changed)
-    now = shown["figures"]
-    changed = {path for path, figure in agreed["figures"].items() if now.get(path) != figure}
+    then, now = agreed.get("figures", shown["figures"]), shown["figures"]
+    changed = {path for path in then.keys() | now.keys() if then.get(path) != now.get(path)}
     # A figure that has changed twice in a row is one such as a timestamp, which always will.
     if changed.difference(agreed.get("changed", ())):
         raise _asking_to_confirm(shown | {"changed": sorted(changed)}, phrases.changed)
     if time.time() - agreed["at"] > limits.confirmation_seconds and not session.job["approved_by"]:
         raise _asking_to_confirm(shown, phrases.expired)
-    return agreed | {"at": time.time()}
+    return shown | {"changed": sorted(changed), "generated": agreed["generated"]}
 
 
 def _asking_to_confirm(shown: Shown, reason: str = "") -> RunEndedError:

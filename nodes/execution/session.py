@@ -74,7 +74,7 @@ class ToolSession:
             async with asyncio.timeout(seconds) as deadline:
                 with budget.active(), _apart_from_the_graph():
                     try:
-                        return await work(self._context())
+                        return await work(await self._context())
                     finally:
                         self._note_memory_changes()
         except RunEndedError:
@@ -141,9 +141,9 @@ class ToolSession:
         elif not self.speaker.closed:
             self._loop.call_soon_threadsafe(deliver)
 
-    def _context(self) -> Context:
+    async def _context(self) -> Context:
         job, setup, declared = self.job, self.turn.setup, self.tool.declared
-        return Context(
+        ctx = Context(
             message=job["prompt"],
             earlier_messages=job["earlier_messages"],
             user=self.turn.context.user,
@@ -159,6 +159,9 @@ class ToolSession:
             idempotency_key=self.idempotency_key,
             _outlet=self,
         )
+        if setup.access:  # if it fails, so does the tool
+            ctx.knowledge = setup.knowledge.restricted(await invoke(setup.access, ctx))
+        return ctx
 
     def _note_memory_changes(self) -> None:
         before = self.job["memory"]

@@ -80,11 +80,17 @@ async def end_turn(turn: ActiveTurn, status: Status | None = None) -> Update:
         "sources": [asdict(source) for source in sources_of(draft)],
         "data": draft.get("data", {}),
     }
+    # Passages are not shown again, since a search finds them. The cited ones still support values.
+    quotes = "\n".join(Source(*fields).quote or "" for fields in draft.get("cited", ()))
+    cited = [Found(call="", value=quotes, retrieved=True, spoken=True)] if quotes else []
     exchange = Exchange(
         id=facts["message_id"],
         said=facts["message"],
         replied=clip(text, REPLY_CHARS),
-        results=_kept(draft.get("results", []), f"{facts['message']} {text}"),
+        results=_kept(
+            [it for it in draft.get("results", ()) if "passages" not in it] + cited,
+            f"{facts['message']} {text}",
+        ),
     )
     if context.write_log and (told := draft.get("told")):
         await context.write_log.mark_told(told)
@@ -110,7 +116,10 @@ def after_writes(thread: Thread, writes: Iterable[Write], *, deciding: str | Non
 
 
 def sources_of(draft: Draft) -> list[Source]:
-    return list(dict.fromkeys(Source(*fields) for fields in draft.get("sources", ())))
+    """The cited passages come first, so that [1] in the text is the first."""
+    cited = [Source(*fields) for fields in draft.get("cited", ())]
+    others = dict.fromkeys(Source(*fields) for fields in draft.get("sources", ()))
+    return [*cited, *(source for source in others if source not in cited)]
 
 
 def latest_message(messages: Sequence[AnyMessage]) -> tuple[str, str]:

@@ -1,22 +1,30 @@
 """One model step as the nodes take it: which tools are on offer, and the check on its values."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, Self
+import asyncio
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from cuegraph.ai import PromptRunner, ToolSpec
-from cuegraph.nodes.execution.admission import is_visible
+from cuegraph.ai import ModelError, PromptRunner, ToolSpec
+from cuegraph.nodes.execution.admission import is_visible, spec_for
 from cuegraph.nodes.turn.active import ActiveTurn
-from cuegraph.runtime.text import well_formed
+from cuegraph.nodes.wording.checked_text import CheckedText
 from cuegraph.tools.documents import SEARCH_DOCUMENTS, is_built_in
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.understanding.check import Checked, Proposed, check_values
+from cuegraph.understanding.citations import Citations
+from cuegraph.understanding.figures import Figures
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.looks import look_at_values
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.step import Proposal, take_step
 
 Tools = Mapping[str, LinkedTool]
+
+CORRECT = (
+    "Your reply was stopped: nothing here supports {figures}. Look it up or calculate it, or else "
+    "write the rest of the reply without it. The user has seen only: “{said}”"
+)
 
 
 async def available_tools(turn: ActiveTurn, *, avoiding: Collection[str] = ()) -> Tools:
@@ -57,11 +65,13 @@ class Consultation:
         tools: Tools,
         *,
         subtask: str | None = None,
-        notes: Sequence[str] = (),
         keep: Collection[str] = (),
-        asked: Literal["field", "confirmation"] | None = None,
+        **circumstances: Any,
     ) -> Self:
-        """A step on the user's message, or on a `subtask`'s prompt. `keep` is always shown."""
+        """A step on the user's message, or on a `subtask`'s prompt. The tools in `keep` are shown.
+
+        `circumstances` are further fields of its `Situation`.
+        """
         setup, history = turn.setup, turn.state["history"]
         situation = Situation(
             instructions=setup.instructions,
@@ -69,33 +79,63 @@ class Consultation:
             history=history,
             message=turn.facts["message"] if subtask is None else subtask,
             results=turn.draft.get("results", []),
-            notes=notes,
-            asked=asked,
             now=turn.conventions.now,
+            **circumstances,
         )
         said = [*(exchange["said"] for exchange in history), situation.message]
-        picked = await setup.shortlist.pick(said, among=tools, keep=[*keep, SEARCH_DOCUMENTS])
-        specs = [tools[spec.name].spec_without(turn.remembered) for spec in picked]
+        own = {name for name, tool in tools.items() if not is_built_in(tool.declared)}
+        picked = [spec.name for spec in await setup.shortlist.pick(said, among=own, keep=keep)]
+        picked += [name for name in tools if name not in own]
+        specs = [await spec_for(tools[name], turn) for name in picked]
         return cls(turn, setup.ai.with_default_llm(), situation, tools, specs)
 
     async def step(self, *, aloud: bool = True) -> Proposal:
         """Asks the model. Its text joins the reply, if it may speak `aloud`."""
-        turn = self.turn
-        if not aloud:
-            return await take_step(self.runner, self.situation, self.specs)
+        turn, situation = self.turn, self.situation
+        earlier = turn.draft.get("cited", [])
+        citations = Citations(situation.results, earlier)
         with turn.speaking() as speaker:
+            said: list[str] = []
 
-            def say(piece: str) -> None:
-                speaker.say(well_formed(piece if speaker.pieces else piece.lstrip()))
+            def say(sentence: str) -> None:
+                said.append(sentence if said else sentence.lstrip())
+                speaker.say(said[-1] if aloud else "")
 
-            on_text = say if turn.context.streams else None
-            proposal = await take_step(self.runner, self.situation, self.specs, on_text)
-            if on_text is None:
-                say(proposal.text)
-        if proposal.text:
-            covered = [key for found in self.situation.results for key in found.get("writes", ())]
-            turn.add({"worded": [speaker.text], "told": covered})
-        return proposal
+            proposal, unsupported = await self._ask(situation, say, citations)
+            if unsupported and not proposal.calls:
+                note = CORRECT.format(figures=", ".join(unsupported[:10]), said="".join(said))
+                corrective = replace(situation, notes=[*situation.notes, note])
+                proposal, unsupported = await self._ask(corrective, say, citations)
+            if unsupported and not proposal.calls and aloud:
+                turn.fail(ModelError(f"Nothing supports these figures: {', '.join(unsupported)}"))
+                speaker.break_paragraph()
+                say(turn.phrases.withheld)
+
+        if (text := "".join(said).strip()) and aloud:
+            citations.attribute(text, situation.message)
+            covered = [key for found in situation.results for key in found.get("writes", ())]
+            turn.add({"worded": [text], "told": [] if unsupported else covered})
+        if cited := citations.cited[len(earlier) :]:
+            turn.add({"cited": cited, "endings": ["content"]})
+        return replace(proposal, text=text)
+
+    async def _ask(
+        self, situation: Situation, say: Callable[[str], None], citations: Citations
+    ) -> tuple[Proposal, list[str]]:
+        """Returns the proposal, and the figures for which the rest of its text was held back."""
+        text = CheckedText(
+            say, Figures.of(self.situation, self.specs, self.turn.conventions), citations
+        )
+        on_text = text.add if self.turn.context.streams else None
+        passing_on, is_whole = asyncio.create_task(text.pass_on()), False
+        try:
+            proposal = await take_step(self.runner, situation, self.specs, on_text)
+            text.add("" if on_text else proposal.text)
+            is_whole = True
+        finally:
+            text.end(is_whole=is_whole)
+            await passing_on
+        return proposal, text.unsupported
 
     async def check(self, proposed: Sequence[Proposed]) -> list[Checked]:
         return await check_values(proposed, self.situation, self.turn.conventions, self._look)

@@ -1,6 +1,6 @@
 """What every turn of one assistant shares."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,7 @@ class Setup:
     knowledge: Knowledge
     domains: tuple[str, ...]  # whose documents it answers from
     services: Any
+    access: Callable[..., Any] | None  # gives a user's `where`, from `ctx`
     limits: Limits
     language: str
     locale: str | None
@@ -31,6 +32,7 @@ class Setup:
     instructions: str
     answer_from_memory: bool
     write_log: Callable[[str], WriteLog] | None  # a host's thread's, in `data` or `database`
+    aclose: Callable[[], Awaitable[None]]
     memory_store: InMemoryStore = field(default_factory=InMemoryStore)
 
     def phrases_in(self, language: str) -> Phrases:

@@ -8,7 +8,8 @@ from cuegraph.nodes.work.editing import Work
 from cuegraph.nodes.work.tree import Branch, Run
 from cuegraph.state.draft import Found
 from cuegraph.state.work import Call, Outcome, Task
-from cuegraph.tools.documents import SEARCH_DOCUMENTS
+from cuegraph.tools.documents import SEARCH_DOCUMENTS, is_built_in
+from cuegraph.understanding.citations import passages_in
 from cuegraph.understanding.step import Proposal
 from cuegraph.understanding.trimming import verbatim
 
@@ -90,6 +91,10 @@ class News:
             else:
                 continue
             self._heard.append(call)
+            if call.get("ended") == "refused":
+                self.results.append(
+                    Found(call=call["tool"], value="The user said no.", failed=True)
+                )
 
     def _note_run(self, run: Run) -> None:
         """Notes how a run ended, unless it ended well."""
@@ -105,15 +110,15 @@ class News:
             self._for_the_model(Found(call=_label(run), value=None))
             self.endings.add("declined")
         elif status in ("ok", "empty"):
-            if not is_write or run.outcome.get("mode"):
+            if status == "ok":
                 return
-            self.results.append(Found(call=_label(run), value="Done."))
+            self.results += [Found(call=_label(run), value="Done.")] if is_write else []
         elif status == "unknown":
             self.endings.add("unknown")  # the write's own notice tells of it
         elif status != "skipped" or (_is_skip_news(run) and not _is_told_for_it(run.blocker)):
             self._note_failure(run, follows_up=follows_up)
-        self._runs.append(run)
-        self.data |= run.outcome.get("data", {})
+        self._runs += [run] if status != "empty" or is_write or follows_up else []
+        self.data |= run.outcome.get("data", {}) if run.call else {}
 
     def _note_failure(self, run: Run, *, follows_up: bool) -> None:
         assert run.outcome is not None
@@ -144,6 +149,9 @@ class News:
     def _show(self, run: Run) -> None:
         assert run.outcome is not None
         self._runs.append(run)
+        if run.tool.name == SEARCH_DOCUMENTS and is_built_in(run.tool.declared):
+            self._show_passages(run.value, run.outcome["sources"], _label(run))
+            return
         self.endings.add("content")
         below = [below for child in run.subtasks or () for below in child.all_runs()]
         behind = [it.outcome for it in (*run.lineage(), *below) if it.outcome]
@@ -164,9 +172,18 @@ class News:
             return
         if run.mode == "guaranteed":
             found["guaranteed"] = True
-        if run.tool.name == SEARCH_DOCUMENTS:
+        if sources or run.tool.name == SEARCH_DOCUMENTS:
             found["retrieved"] = True
         self._for_the_model(found | {"writes": writes} if writes else found)
+
+    def _show_passages(self, texts: list[str], sources: list[list[Any]], label: str) -> None:
+        """They are numbered through the turn, and count as an answer only once one is cited."""
+        known = passages_in([*self._turn.draft.get("results", ()), *self.results])
+        new = [(text, it) for text, it in zip(texts, sources, strict=True) if it not in known]
+        numbered = [f"[{n}] {text}" for n, (text, _) in enumerate(new, len(known) + 1)]
+        passages = [source for _, source in new]
+        self.endings.add("declined")
+        self._for_the_model(Found(call=label, value=numbered, passages=passages, retrieved=True))
 
 
 def _label(run: Run) -> str:

@@ -50,6 +50,7 @@ class ToolJob(Job):
     split_key: str | None  # set while it has yet to be decomposed
     earlier_subtasks: dict[str, Task]  # from a split before a correction
     exhausted: list[str]  # the fields that its `Result.ask` may not ask for again
+    only_for: dict[str, Any] | None  # the one call that needs it, as a guard sees that
     must_confirm: bool
     agreed: Shown | None
     approved_by: str | None
@@ -105,6 +106,7 @@ def tool_job(run: Run, turn: ActiveTurn, children: Sequence[Branch] | None = Non
             for name, to in place.names.items()
             if place.call.get("answers", {}).get(to, 0) >= turn.setup.limits.question_tries
         ],
+        only_for=_only_for(run, turn),
         must_confirm=any("must_confirm" in call for call in calls),
         agreed=agreed,
         approved_by=next((call["approved_by"] for call in calls if "approved_by" in call), None),
@@ -137,6 +139,20 @@ def decide_job(parent: Run, child: Branch, turn: ActiveTurn) -> DecideJob:
 
 def earlier_messages(turn: ActiveTurn) -> list[str]:
     return [exchange["said"] for exchange in turn.state["history"] if exchange["said"]]
+
+
+def _only_for(run: Run, turn: ActiveTurn) -> dict[str, Any] | None:
+    """None while that call still waits for a sign-in, on which its guards may depend."""
+    called = {run.branch.called[place.index] for place in run.places}
+    if len(called) != 1 or (call := called.pop()) is run or not turn.setup.registry.guards:
+        return None
+    if any(it.tool.declared.remember and not it.remembered for it in call.lineage()):
+        return None
+    return {
+        "tool": call.tool.name,
+        "arguments": call.arguments,
+        "writes": call.tool.declared.writes,
+    }
 
 
 def _job(turn: ActiveTurn) -> Job:

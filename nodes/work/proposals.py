@@ -26,19 +26,8 @@ class Adopted:
     revised: bool = False  # whether the model gave an open call any new value, good or bad
 
 
-def open_notes(pending: Sequence[OpenCall], turn: ActiveTurn) -> list[str]:
-    """What the model must know of the work that is not finished."""
-    notes = []
-    for it in pending:
-        note = f"Open request: {it.tool.name} {verbatim(it.tool.masked(it.call['arguments']))}."
-        if it.question and it.field:
-            note += f" The user was asked for {it.field}."
-            if options := it.question["inquiry"]["options"]:
-                note += f" The options, as label and value: {verbatim(options)}"
-        elif it.question:
-            note += " The user was asked to confirm it."
-        notes.append(note)
-    return [*approval_notes(turn), *notes]
+def described(pending: Sequence[OpenCall]) -> list[str]:
+    return [f"{it.tool.name} {verbatim(it.tool.masked(it.call['arguments']))}" for it in pending]
 
 
 def approval_notes(turn: ActiveTurn) -> list[str]:

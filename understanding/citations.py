@@ -1,0 +1,57 @@
+"""The passages that an answer cites, numbered as `Reply.sources` lists them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from cuegraph.state.draft import Found
+from cuegraph.state.sources import Source
+from cuegraph.understanding.parsers.words import fold, words
+
+_MARK = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3})*)\]")
+SHARED_WORDS = 0.5  # of an answer with no mark, for a passage to count as its source
+
+
+def passages_in(results: Sequence[Found]) -> list[list[Any]]:
+    """The fields of each passage's `Source`. The model knows the first as [1]."""
+    return [passage for found in results for passage in found.get("passages", ())]
+
+
+class Citations:
+    """With no passages, a number in brackets is ordinary text."""
+
+    def __init__(self, results: Sequence[Found], cited: Sequence[list[Any]]) -> None:
+        self._passages = passages_in(results)
+        self.cited = list(cited)
+
+    def unknown_in(self, text: str) -> list[str]:
+        numbers = [n for mark in self._marks(text) for n in map(int, mark.split(","))]
+        return [f"[{n}]" for n in numbers if not 1 <= n <= len(self._passages)]
+
+    def removed_from(self, text: str) -> str:
+        return _MARK.sub(" ", text) if self._passages else text
+
+    def renumbered(self, text: str) -> str:
+        def renumber(mark: re.Match[str]) -> str:
+            passages = [self._passages[int(n) - 1] for n in mark[1].split(",")]
+            return "".join(f"[{self._cite(passage)}]" for passage in passages)
+
+        return _MARK.sub(renumber, text) if self._passages else text
+
+    def attribute(self, answer: str, question: str) -> None:
+        """A small model may cite nothing. Then the passage with most of its words is cited."""
+        own = {word for word in words(fold(answer)) if len(word) > 3 or not word.isascii()}
+        own -= set(words(fold(question)))
+        shared = [
+            len(own.intersection(words(fold(Source(*it).quote or "")))) for it in self._passages
+        ]
+        if not self.cited and own and max(shared, default=0) >= SHARED_WORDS * len(own):
+            self._cite(self._passages[shared.index(max(shared))])
+
+    def _marks(self, text: str) -> list[str]:
+        return _MARK.findall(text) if self._passages else []
+
+    def _cite(self, passage: list[Any]) -> int:
+        if passage not in self.cited:
+            self.cited.append(passage)
+        return self.cited.index(passage) + 1
