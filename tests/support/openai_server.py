@@ -8,7 +8,8 @@ A reply is a string, an object (sent as JSON), a `call(...)` or a list of them, 
 `Failure`, `HANG`, or a function (sync or async) of the `Received` request that returns one.
 `respond=` is such a function for every request after the script. Embeddings need no script:
 they are recorded in `embedding_requests`, and `embed=` replaces the default bag of words.
-It lists one model, "test".
+It answers an assistant's second looks itself, as `ScriptedModel` does: they use up no reply, and
+are recorded in `looks`. It lists one model, "test".
 It runs on its own thread, so it serves sync tests and other processes too.
 """
 
@@ -26,6 +27,8 @@ from aiohttp import web
 from pydantic_core import to_json
 
 from cuegraph.ai import LlmOptions, ToolCall
+from cuegraph.testing import agree, answer_to_a_look
+from cuegraph.understanding.looks import AGREEMENT_QUESTION
 
 
 @dataclass
@@ -96,12 +99,14 @@ class OpenAiServer:
 
     def __init__(self, *replies, respond=None, embed=bag_of_words, props=None):
         self.requests = []
+        self.looks = []
         self.embedding_requests = []
         self.other_paths = []
         self.respond = respond
         self.embed = embed
         self.props = props
         self._script = deque(replies)
+        self._calls = []
 
     def add(self, *replies):
         self._script.extend(replies)
@@ -153,7 +158,6 @@ class OpenAiServer:
         received = Received(json.loads(data), headers, len(data), request.path_qs)
         if request.path.endswith("/embeddings"):
             return self._embeddings(received)
-        self.requests.append(received)
         try:
             return await self._chat(request, received)
         except (asyncio.CancelledError, ConnectionError):
@@ -171,14 +175,26 @@ class OpenAiServer:
         model = received.body["model"]
         return web.json_response({"object": "list", "data": data, "model": model, "usage": usage})
 
-    async def _chat(self, request, received):
+    async def _next_reply(self, received):
+        first, last = (str(received.messages[at].get("content")) for at in (0, -1))
+        asks_if_agreed = first == AGREEMENT_QUESTION
+        if asks_if_agreed and self._script and self._script[0] in (agree(), [agree()]):
+            self._script[0] = "agrees"
+        elif word := "adds" if asks_if_agreed else answer_to_a_look(last, self._calls):
+            self.looks.append(received)  # "adds" leaves the judgement to the next reply
+            return word
+        self.requests.append(received)
         reply = self._script.popleft() if self._script else self.respond or _exhausted
         if callable(reply):
             reply = reply(received)
-            reply = await reply if inspect.isawaitable(reply) else reply
+        return await reply if inspect.isawaitable(reply) else reply
+
+    async def _chat(self, request, received):
+        reply = await self._next_reply(received)
         if isinstance(reply, Failure):
             return _failure(reply)
         reply = _as_reply(reply)
+        self._calls += [call for call in reply.calls if isinstance(call.arguments, dict)]
         if reply.delay:
             await asyncio.sleep(reply.delay)
         headers = {"Server": "llama.cpp"} if self.props else {}
