@@ -7,13 +7,13 @@ import cuegraph
 
 PUBLIC = """
 Assistant build_graph build_ingestion_graph Limits Phrases
-Plugin Tool Context Ask Inferred Needs Option Result Subtask SubtaskOutcome ToolError
-Reply Question Source Step Turn Usage
+Plugin Tool Context Ask Inferred Needs Option Result Subtask SubtaskOutcome ToolError GuardedCall
+Reply Question Source Step Turn Usage Approval ThreadSummary
 Event TextDelta ToolFinished ToolProgress ToolStarted TurnFinished TurnStarted
 Ai LlmOptions PromptRunner Subagent AgentDocument AgentImage llm_tool multimodal user_message
 Knowledge Batch Concept Document Embeddings Hit Hop IngestReport Neo4jSettings Page normalize_label
 CuegraphError ConfigurationError InvalidInputError LimitExceededError MissingExtraError
-StorageError ThreadAccessError TurnCancelledError
+ApprovalError StorageError ThreadAccessError TurnCancelledError
 ModelError ContextOverflowError IncompleteReplyError InvalidLlmReturnTypeError
 ModelAuthenticationError ModelConnectionError ModelHttpError ModelTimeoutError RateLimitError
 RefusalError ToolLoopError TruncatedReplyError

@@ -176,9 +176,9 @@ async def test_turns_that_were_taken_for_dead_neither_store_nor_hang(database):
 
 async def test_many_may_set_up_one_database_at_once(make_assistant, database):
     await asyncio.gather(*(make_assistant([], database=database).check() for _ in range(8)))
-    assert run_sql(database, "SELECT version FROM cuegraph_format") == [(1,)]
+    assert run_sql(database, "SELECT version FROM cuegraph_format") == [(2,)]
 
-    run_sql(database, "UPDATE cuegraph_format SET version = 2")
+    run_sql(database, "UPDATE cuegraph_format SET version = 3")
     with pytest.raises(StorageError, match="Upgrade cuegraph"):
         await make_assistant([], database=database).check()
 

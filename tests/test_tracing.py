@@ -115,7 +115,8 @@ async def test_content_is_recorded_on_request(make_assistant, traces, monkeypatc
 
 async def test_each_http_request_is_a_trace_of_its_own(make_assistant, traces):
     def respond(request):
-        return call(lookup, patient="SECRET-1") if request.tools else "SECRET-2"
+        is_first = request.tools and "<results>" not in request.messages[-1].text
+        return call(lookup, patient="SECRET-1") if is_first else "SECRET-2"
 
     async with serving(make_assistant(clinic, ScriptedModel(*[respond] * 15))) as client:
         await asyncio.gather(*(say(client, "How is SECRET-1?", f"t{n}") for n in range(5)))

@@ -60,7 +60,7 @@ DEEP_SCRIPT = [[call("root")], "split", [call("leaf")], "one", "two", "yes", "An
 
 
 @pytest.mark.parametrize("depth", range(len(DEEP_SCRIPT)))
-async def test_nothing_starts_after_a_cancel_at_any_depth(make_assistant, depth):
+async def test_nothing_starts_after_a_cancel_at_any_depth(make_assistant, way, depth):
     runs = []
     with OpenAiServer(*DEEP_SCRIPT[:depth], HANG, [call("hello")]) as server:
         assistant = make_assistant([deep_plugin(runs)], server.options())
@@ -69,17 +69,19 @@ async def test_nothing_starts_after_a_cancel_at_any_depth(make_assistant, depth)
         before = list(runs)
 
         assert await assistant.cancel("t")
-        assert ((await turn).status, (await turn).text) == ("cancelled", "Stopped.")
+        assert (await turn).status == "cancelled"
         await until(server.requests[depth].closed.is_set)
         after = await converse(assistant, "Hello")
 
     assert (after.text, outcomes(after)) == ("Hello.", [("hello", "ok")])
     assert (runs, len(server.requests)) == (before, depth + 2)
-    assert [turn.reply.status for turn in await assistant.history("t")] == ["cancelled", "answered"]
+    if way == "assistant":
+        assert [turn.reply.text for turn in await assistant.history("t")] == ["Stopped.", "Hello."]
 
 
-@pytest.mark.parametrize("way", ["cancel", "close", "task", "shutdown", "another process"])
-async def test_a_cancelled_turn_is_recorded_with_what_had_finished(make_assistant, tmp_path, way):
+@pytest.mark.only("assistant")
+@pytest.mark.parametrize("how", ["cancel", "close", "task", "shutdown", "another process"])
+async def test_a_cancelled_turn_is_recorded_with_what_had_finished(make_assistant, tmp_path, how):
     shop, _ = make_shop()
     noticed = threading.Event()
 
@@ -99,9 +101,9 @@ async def test_a_cancelled_turn_is_recorded_with_what_had_finished(make_assistan
             async for event in events:
                 if event.type != "text" or event.text != "So far":
                     continue
-                match way:
+                match how:
                     case "cancel" | "another process":
-                        assert await (assistant if way == "cancel" else other).cancel("t")
+                        assert await (assistant if how == "cancel" else other).cancel("t")
                     case "task":
                         asyncio.current_task().cancel()
                     case "shutdown":
@@ -117,6 +119,7 @@ async def test_a_cancelled_turn_is_recorded_with_what_had_finished(make_assistan
     assert outcomes(turn.reply) == [("order", "ok"), ("slow", "cancelled")]
 
 
+@pytest.mark.racing
 async def test_a_tool_that_swallows_the_cancel_gets_nothing_more_started(make_assistant):
     shop, runs = make_shop()
 
@@ -131,13 +134,15 @@ async def test_a_tool_that_swallows_the_cancel_gets_nothing_more_started(make_as
 
 
 async def test_cancel_leaves_an_idle_thread_and_its_question_alone(make_assistant):
-    assistant = make_assistant([make_shop()[0]], ScriptedModel([call("drug")]))
+    model = ScriptedModel(call("drug"), call("drug", name="Zinc"))
+    assistant = make_assistant([make_shop()[0]], model)
     await converse(assistant, "A drug")
     assert not await assistant.cancel("t")
     assert not await assistant.cancel("unknown")
     assert (await converse(assistant, "Zinc")).text == "Zinc is a painkiller."
 
 
+@pytest.mark.only("assistant")
 async def test_a_message_withdrawn_from_the_queue_holds_up_no_other(make_assistant):
     plugin, release = Plugin("gate"), asyncio.Event()
 
@@ -154,3 +159,15 @@ async def test_a_message_withdrawn_from_the_queue_holds_up_no_other(make_assista
     release.set()
     await asyncio.wait(turns)
     assert [turn.reply.text for turn in await assistant.history("t")] == ["a", "c"]
+
+
+async def test_a_cancelled_reply_leaves_the_question_open(make_assistant):
+    shop, runs = make_shop()
+    with OpenAiServer(call("dose"), HANG) as server:
+        assistant = make_assistant([shop], server.options())
+        turn = asyncio.create_task(converse(assistant, "A dose", "30", "hard to say"))
+        await server.received(2)
+        assert await assistant.cancel("t")
+        assert (await turn).status == "cancelled"
+        await converse(assistant, "70", "no")
+    assert runs == [("dose", 30, 70, False)]

@@ -112,14 +112,15 @@ async def test_two_patients_never_cross(make_assistant):
 
 
 async def test_one_tool_needed_twice_has_a_field_for_each(make_assistant):
-    model = ScriptedModel([call("match", host_name="P2")])
+    model = ScriptedModel([call("match", host_name="P2")], call("match", donor_name="P1"))
     reply = await converse(make_assistant([clinic()[0]], model), "Find P2 a donor", "P1")
     assert reply.text == "P1 to P2"
 
 
 async def test_a_shared_dependency_is_asked_for_once(make_assistant):
     plugin, runs = clinic()
-    model = ScriptedModel([call("allergies"), call("visits")], "Nuts, and three visits.")
+    both = [call("allergies"), call("visits")]
+    model = ScriptedModel(both, call("allergies", name="P1"), "Nuts, and three visits.")
     reply = await converse(make_assistant([plugin], model), "Allergies and visits?", "P1")
     assert (reply.status, runs) == ("answered", ["P1"])
 
@@ -262,7 +263,7 @@ async def test_a_needed_result_arrives_as_it_was_returned(make_assistant, tmp_pa
     assistant = make_assistant([plugin], model, data=tmp_path)
     reply = await converse(assistant, *(["Show", "2"] if pauses else ["Show 2"]))
     assert reply.text == "3 True 3"
-    assert not any(b"s3cret" in path.read_bytes() for path in tmp_path.glob("threads.db*"))
+    assert not any(b"s3cret" in path.read_bytes() for path in tmp_path.rglob("*.db*"))
 
 
 async def test_a_dependency_may_end_its_chain_with_an_answer(make_assistant):

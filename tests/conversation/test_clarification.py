@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel, model_validator
 
 from cuegraph import Ask, Context, Needs, Phrases, Plugin, Result
-from cuegraph.testing import ScriptedModel, call
+from cuegraph.testing import ScriptedModel, call, drop, said
 from support.openai_server import Failure, OpenAiServer
 from support.shop import Order, converse, make_shop
 
@@ -44,7 +44,7 @@ async def test_an_option_is_taken_by_its_number(shop):
 
 
 async def test_one_model_call_reads_several_fields(shop):
-    assistant, runs = shop([call("dose")], [call("dose", age=30, weight=62, pregnant=False)])
+    assistant, runs = shop([call("dose")], [call("dose", age=30, weight=62, pregnant=said(False))])
     reply = await converse(assistant, "A dose", "she is 30, weighs 62 and is not pregnant")
     assert (reply.usage.model_calls, runs) == (1, [("dose", 30, 62, False)])
 
@@ -134,7 +134,7 @@ async def test_a_rejected_correction_keeps_the_old_value(shop):
 
 
 async def test_a_request_does_not_run_on_a_disputed_value(shop):
-    assistant, runs = shop([call("dose")], [call("dose", age=310, pregnant=False)])
+    assistant, runs = shop([call("dose")], [call("dose", age=310, pregnant=said(False))])
     reply = await converse(assistant, "A dose", "30", "70", "not pregnant, and the age is 310")
     assert (reply.question.field, runs) == ("age", [])
     await converse(assistant, "31")
@@ -181,21 +181,23 @@ async def test_a_different_request_may_ask_its_own_questions_first(shop):
 
 
 async def test_never_mind_drops_the_request(shop):
-    assistant, runs = shop([call("refund", number=7), call("order", number=7), call("dose", age=7)])
+    assistant, runs = shop(
+        [call("refund", number=7), call("order", number=7), call("dose", age=7)], drop()
+    )
     reply = await converse(assistant, "Refund 7, and a dose for age 7", "never mind")
     assert (reply.status, reply.text) == ("cancelled", "All right, I have dropped that request.")
     assert runs == []
 
 
 async def test_never_mind_with_a_new_request_is_never_a_value(shop):
-    assistant, runs = shop([call("drug")], [call("drug", name="aspirin")])
+    assistant, runs = shop([call("drug")], [drop(), call("drug", name="aspirin")])
     reply = await converse(assistant, "Tell me of a drug", "never mind, what is aspirin?")
     assert (reply.status, runs) == ("answered", [("drug", "aspirin")])
     assert reply.text == "All right, I have dropped that request.\n\naspirin is a painkiller."
 
 
 async def test_never_mind_keeps_what_was_already_found(shop):
-    assistant, _ = shop([call("drug", name="zinc"), call("dose")])
+    assistant, _ = shop([call("drug", name="zinc"), call("dose")], drop())
     reply = await converse(assistant, "What is zinc, and its dose?", "never mind")
     assert reply.text == "zinc is a painkiller.\n\nAll right, I have dropped that request."
 
@@ -221,6 +223,7 @@ async def test_parallel_askers_take_turns_and_nothing_repeats(make_assistant):
     assert runs == ["clock", ("left", 1, 2), ("right", 3, 4)]
 
 
+@pytest.mark.only("assistant")
 async def test_a_resent_reply_does_not_answer_the_next_question(shop):
     assistant, runs = shop([call("dose")])
     age = (await converse(assistant, "A dose")).question
@@ -323,7 +326,7 @@ async def test_the_question_stays_open_when_the_model_fails(make_assistant):
     ],
 )
 async def test_the_phrases_can_be_replaced(shop, options, yes, confirm, never_mind, dropped):
-    assistant, runs = shop([call("refund", number=7)], [call("dose")], **options)
+    assistant, runs = shop([call("refund", number=7)], [call("dose")], drop(), **options)
     assert (await converse(assistant, "7", "card")).text.endswith(confirm)
     await converse(assistant, yes)
     assert runs[-1] == ("refund", 7, "card")

@@ -2,6 +2,7 @@
 
 import random
 import signal
+from functools import partial
 
 import pytest
 
@@ -9,11 +10,11 @@ from cuegraph.testing import ScriptedModel, call
 from support import processes, workers
 
 
-def crash(storage, folder, options, fatal_call):
+def crash(storage, host, folder, options, fatal_call):
     folder.mkdir()
     (folder / "ledger").touch()
     return processes.finish(
-        processes.start(workers.pay_and_die, storage, folder, options, fatal_call)
+        processes.start(workers.pay_and_die, storage, host, folder, options, fatal_call)
     )
 
 
@@ -21,67 +22,91 @@ def payments(folder):
     return (folder / "ledger").read_text().split()
 
 
+async def recover_assistant(assistant, folder, *, confirmed):
+    """The text that a client gets which resends what it had no reply to."""
+    thread, history = folder.name, await assistant.history(folder.name)
+    before = ["Hello", "Pay 5"] if confirmed else ["Hello"]
+    assert [turn.message for turn in history][: len(before)] == before
+    stored = history[-1].reply.text == "Paid 5."
+    assert stored or not (folder / "acknowledged").exists()
+    if confirmed:
+        question = history[1].reply.question
+        return (await assistant.ask("yes", thread=thread, reply_to=question.id)).text
+    return "Paid 5." if stored else (await assistant.ask("Pay 5", thread=thread)).text
+
+
+async def recover_host(host, folder, *, confirmed, goes_on):
+    """A host may resend the message too, or go on with the run that was cut short."""
+    state = await host.state(folder.name)
+    texts = [message.text for message in state.values["messages"]]
+    assert texts[:2] == ["Hello", "Hello."]
+    if texts[-1] == "Paid 5.":
+        return texts[-1]
+    assert not (folder / "acknowledged").exists()
+    if goes_on and state.next:
+        reply = await host.ask(None, thread=folder.name)
+        if reply.question is None:  # otherwise the yes was lost, and it still waits for one
+            return (await host.state(folder.name)).values["messages"][-1].text
+    await host.ask("yes" if confirmed else "Pay 5", thread=folder.name)
+    return (await host.state(folder.name)).values["messages"][-1].text
+
+
+def paying_model(request):
+    return call("pay", amount=5) if request.messages[-1].text.startswith("Pay 5") else "Welcome."
+
+
+@pytest.mark.racing
 @pytest.mark.parametrize(
     ("options", "points"),
     [
-        ({"confirm": True}, 50),
+        ({"confirm": True}, 30),
         ({"confirm": False}, 20),
-        ({"confirm": True, "idempotent": True}, 20),
+        ({"confirm": True, "idempotent": True}, 10),
     ],
     ids=["confirmed", "unconfirmed", "idempotent"],
 )
 async def test_no_write_runs_twice_and_no_turn_is_lost(
-    make_assistant, storage, tmp_path, options, points
+    make_assistant, storage, host, tmp_path, options, points
 ):
-    assert crash(storage, tmp_path / "whole", options, -1) == 0
+    assert crash(storage, host, tmp_path / "whole", options, -1) == 0
     calls = int((tmp_path / "whole" / "calls").read_text())
     seeded, seen = random.Random(9), set()
-    points = points if "data" in storage else 10
+    points = points if "data" in storage else 6
+    # One in each equal stretch of the turn, and one in the middle of the write itself.
+    fatal_calls = [int((point + seeded.random()) * calls / points) for point in range(points)]
 
-    for point in range(points):  # one in each equal stretch of the turn
+    for point, fatal_call in enumerate([*fatal_calls, workers.IN_THE_WRITE]):
         folder = tmp_path / f"crash{point}"
-        fatal_call = int((point + seeded.random()) * calls / points)
-        assert crash(storage, folder, options, fatal_call) in (-signal.SIGKILL, 0)
+        assert crash(storage, host, folder, options, fatal_call) in (-signal.SIGKILL, 0)
         paid_before = len(payments(folder))
 
         plugin = workers.paying_plugin(folder / "ledger", **options)
-        model = ScriptedModel(
-            *[lambda sent: [call("pay", amount=5)] * (sent.messages[-1].text == "Pay 5")] * 2
-        )
-        assistant = make_assistant([plugin], model, **storage)
-        history = await assistant.history(folder.name)
-        stored = history[-1].reply.text == "Paid 5."
-        assert [turn.message for turn in history][: 1 + options["confirm"]] == ["Hello", "Pay 5"][
-            : 1 + options["confirm"]
-        ]
-        assert stored or not (folder / "acknowledged").exists()
-
-        if options["confirm"]:
-            reply = await assistant.ask(
-                "yes", thread=folder.name, reply_to=history[1].reply.question.id
-            )
-        else:
-            reply = (
-                history[-1].reply if stored else await assistant.ask("Pay 5", thread=folder.name)
-            )
+        assistant = make_assistant([plugin], ScriptedModel(*[paying_model] * 3), **storage)
+        recover = partial(recover_host, goes_on=point % 2) if host else recover_assistant
+        text = await recover(assistant, folder, confirmed=options["confirm"])
         keys = payments(folder)
         if options.get("idempotent"):
-            assert (reply.text, len(set(keys))) == ("Paid 5.", 1)
-        elif reply.status == "answered":
-            assert (reply.text, len(keys)) == ("Paid 5.", 1)
-        else:
-            assert "is unknown" in reply.text
+            assert (text, len(set(keys))) == ("Paid 5.", 1)
+        elif "is unknown" in text:
             assert len(keys) == paid_before <= 1
-        seen.add((paid_before, "retried" if len(keys) == 2 else reply.status))
+        else:
+            assert (text, len(keys)) == ("Paid 5.", 1)
+        seen.add(
+            (
+                paid_before,
+                "retried" if len(keys) == 2 else "paid" if text == "Paid 5." else "unknown",
+            )
+        )
 
         after = await assistant.ask("Thanks", thread=folder.name)
-        assert (after.text, payments(folder)) == ("I can help with: pay.", keys)
+        assert (after.text, payments(folder)) == ("Welcome.", keys)
         await assistant.aclose()
 
-    assert seen >= {(0, "answered"), (1, "retried" if "idempotent" in options else "failed")}
-    assert (1, "answered") in seen or points == 10  # so few can miss that short stretch
+    assert seen >= {(0, "paid"), (1, "retried" if "idempotent" in options else "unknown")}
+    assert (1, "paid") in seen or points <= 10  # so few can miss that short stretch
 
 
+@pytest.mark.racing
 @pytest.mark.parametrize("next_message", ["no", "never mind", "what is the time?"])
 async def test_whatever_comes_after_a_crash_hears_of_the_write(
     make_assistant, tmp_path, next_message

@@ -24,8 +24,11 @@ def returning(value):
     return plugin
 
 
+@pytest.mark.only("assistant")
 async def test_a_long_message_is_refused_and_the_question_stays_open(make_assistant):
-    assistant = make_assistant([make_shop()[0]], ScriptedModel([call("drug")]))
+    assistant = make_assistant(
+        [make_shop()[0]], ScriptedModel(call("drug"), call("drug", name="Zinc"))
+    )
     await converse(assistant, "A drug")
     with pytest.raises(LimitExceededError, match=r"20,001 characters.*limits\.message_chars"):
         await converse(assistant, "x" * 20_001)
@@ -40,6 +43,7 @@ async def test_the_bare_graph_refuses_a_long_message_too():
     )
 
 
+@pytest.mark.only("assistant")
 @pytest.mark.parametrize(
     "bad", [{"thread": ""}, {"thread": "a\0"}, {"thread": 7}, {"user": "u" * 999}]
 )
@@ -48,6 +52,7 @@ async def test_a_bad_id_is_refused(make_assistant, bad):
         await make_assistant([], ScriptedModel()).ask("Hello", **bad)
 
 
+@pytest.mark.only("assistant")
 async def test_odd_characters_are_stored_and_sent(make_assistant, tmp_path):
     with OpenAiServer([], []) as server:
         assistant = make_assistant([make_shop()[0]], server.options(), data=tmp_path)
@@ -152,10 +157,11 @@ async def test_a_prompt_that_overflows_after_all_is_cut_and_sent_again(make_assi
     assert len(server.requests[2].text) < len(server.requests[1].text) / 3
 
 
-async def test_a_long_history_is_fitted_and_stays_whole(make_assistant):
+async def test_a_long_history_is_fitted_and_stays_whole(make_assistant, way):
     model = ScriptedModel(*[[]] * 30, context_window=2_000)
     assistant = make_assistant([make_shop()[0]], model)
     await converse(assistant, *(f"message {n} " + "x" * 400 for n in range(30)))
     assert "message 28 " in model.requests[-1].text
     assert len(model.requests[-1].text) < 3_000
-    assert len(await assistant.history("t")) == 30
+    if way == "assistant":
+        assert len(await assistant.history("t")) == 30

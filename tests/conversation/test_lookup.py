@@ -21,7 +21,7 @@ from cuegraph import (
     Source,
     ToolError,
 )
-from cuegraph.testing import ScriptedModel, call
+from cuegraph.testing import ScriptedModel, call, decline, said
 from support.openai_server import Failure, OpenAiServer, Reply
 from support.shop import converse, make_shop, outcomes
 
@@ -148,7 +148,7 @@ async def test_a_failing_tool_stops_no_sibling_and_leaks_nothing(make_assistant,
     async def self_cancelling():
         raise asyncio.CancelledError
 
-    model = ScriptedModel([call(tool) for tool in plugin.tools])
+    model = ScriptedModel([call(tool) for tool in plugin.tools], [])
     with caplog.at_level(logging.ERROR):
         reply = await make_assistant([plugin], model).ask("Everything")
 
@@ -234,8 +234,8 @@ async def test_a_langchain_tool_works_and_its_error_is_a_failure(make_assistant)
         return {"left": 3}
 
     plugin = Plugin("adapted")
-    plugin.add(stock)
-    model = ScriptedModel([call("stock", item="tea")], "Three.", [call("stock", item="gold")])
+    plugin.add(stock, writes=False)
+    model = ScriptedModel([call("stock", item="tea")], "Three.", [call("stock", item="gold")], [])
     assistant = make_assistant([plugin], model)
 
     assert (await assistant.ask("Any tea?")).text == "Three."
@@ -244,10 +244,11 @@ async def test_a_langchain_tool_works_and_its_error_is_a_failure(make_assistant)
     assert reply.text == "I could not complete stock: we do not sell gold."
 
 
+@pytest.mark.only("assistant")
 async def test_a_folder_of_documents_alone_answers_with_sources(make_assistant, tmp_path):
     (tmp_path / "kettle.md").write_text("# Kettle\n\nDescale the kettle monthly with vinegar.")
     (tmp_path / "lamp.md").write_text("# Lamp\n\nThe lamp has a warranty of two years.")
-    model = ScriptedModel("Two years.", "Monthly.", "With vinegar.")
+    model = ScriptedModel("Two years.", "Monthly.", "With vinegar.", decline())
     assistant = make_assistant([], model)
     await assistant.ingest(tmp_path)
 
@@ -346,7 +347,7 @@ async def test_what_a_partial_binds_is_no_field(make_assistant):
     model = ScriptedModel([call("report", month="May", tenant="globex")])
     assistant = make_assistant([plugin], model)
     assert (await assistant.ask("May for globex")).text == "acme, May"
-    assert assistant.tools[0].description == "The user wants a report."
+    assert Assistant([plugin]).tools[0].description == "The user wants a report."
 
 
 async def test_a_generators_items_are_its_result(make_assistant):
@@ -365,6 +366,7 @@ async def test_a_generators_items_are_its_result(make_assistant):
     assert "[plain]\nrow one\n\n[awaited]\nrow two" in model.requests[1].text
 
 
+@pytest.mark.only("assistant")
 async def test_ask_sync_refuses_to_wait_for_the_loop_that_it_blocks(make_assistant):
     assistant = make_assistant([make_shop()[0]], ScriptedModel([]))
     await anext(events := assistant.stream("Hello", thread="t"))
@@ -374,15 +376,21 @@ async def test_ask_sync_refuses_to_wait_for_the_loop_that_it_blocks(make_assista
 
 
 @pytest.mark.parametrize(
-    ("message", "field"), [("Refund order 7 as store credit", None), ("Refund order 7", "method")]
+    ("message", "method", "field"),
+    [
+        ("Refund order 7 as store credit", said("voucher"), None),
+        ("Refund order 7", "voucher", "method"),
+    ],
 )
 async def test_a_choice_may_rest_on_the_models_reading_of_some_words(
-    make_assistant, message, field
+    make_assistant, message, method, field
 ):
-    model = ScriptedModel([call("refund", number=7, method="voucher")])
+    model = ScriptedModel([call("refund", number=7, method=method)])
     assert (await make_assistant([make_shop()[0]], model).ask(message)).question.field == field
+    assert len(model.looks) == 1
 
 
+@pytest.mark.only("assistant")
 @pytest.mark.parametrize("as_object", [False, True])
 async def test_documents_are_embedded_at_the_models_endpoint(
     make_assistant, tmp_path, monkeypatch, as_object

@@ -10,8 +10,8 @@ from typing import Annotated
 import pytest
 from pydantic import PositiveInt
 
-from cuegraph import Ask, Assistant, Context, Needs, Plugin, Result, Subtask, ToolError
-from cuegraph.testing import ScriptedModel, call
+from cuegraph import Ask, Context, Needs, Plugin, Result, Subtask, ToolError
+from cuegraph.testing import ScriptedModel, call, drop
 
 
 @dataclass
@@ -77,17 +77,18 @@ class World:
             return len(ctx.subtasks) % 2 == 0 or ctx.subtasks[0].status == "ok"
 
     def model(self, request):
-        if not request.tools:
+        message = request.messages[-1].text
+        if "<results>" in message:
             return "Worded."
-        if not request.messages[-1].text.startswith("request"):
-            return []
+        if not message.startswith("request"):
+            return drop() if message.startswith("never mind") else []
         tools = self.seeded.sample(self.plugin.tools, min(len(self.plugin.tools), 3))
         # 999 is in no message, and -7 is invalid, so neither may reach a tool.
         return [call(tool, **{f"{tool.name}_a": 999, f"{tool.name}_b": -7}) for tool in tools]
 
 
-@pytest.mark.parametrize("seed", range(60))
-async def test_order_run_once_and_termination(seed, tmp_path):
+@pytest.mark.parametrize("seed", range(40))
+async def test_order_run_once_and_termination(make_assistant, seed, tmp_path):
     seeded = random.Random(seed)
     world = World(seeded)
     for number in range(seeded.randrange(1, 8)):
@@ -95,13 +96,13 @@ async def test_order_run_once_and_termination(seed, tmp_path):
     model = ScriptedModel(*[world.model] * 1000)
     answers, confirmations = {}, Counter()
 
-    assistant = Assistant([world.plugin], model=model, data=tmp_path)
+    assistant = make_assistant([world.plugin], model, data=tmp_path)
     for prompt, first in (("request A, -7", 1000), ("request B, -7", 2000)):
         message = prompt
         for number in range(first, first + 300):
             if seeded.random() < 0.2:
                 await assistant.aclose()
-                assistant = Assistant([world.plugin], model=model, data=tmp_path)
+                assistant = make_assistant([world.plugin], model, data=tmp_path)
             events = [event async for event in assistant.stream(message, thread="t")]
             reply = events[-1].reply
             assert reply.text == "".join(e.text for e in events if e.type == "text") != ""

@@ -163,6 +163,7 @@ def test_a_mistake_in_the_file_is_named_without_its_secrets(tmp_path, monkeypatc
     assert "sk-secret" not in str(raised.value)
 
 
+@pytest.mark.only("assistant")
 async def test_a_data_folder_that_cannot_be_used_is_named(make_assistant, tmp_path):
     (tmp_path / "threads.db").write_text(
         "This is not a database, but it is long enough to be read."
@@ -171,6 +172,7 @@ async def test_a_data_folder_that_cannot_be_used_is_named(make_assistant, tmp_pa
         await make_assistant([], ScriptedModel(), data=tmp_path).ask("Hello")
 
 
+@pytest.mark.only("assistant")
 async def test_a_newer_format_is_refused(make_assistant, tmp_path):
     async with Assistant([], data=tmp_path) as assistant:
         await assistant.check()

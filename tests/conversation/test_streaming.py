@@ -67,6 +67,7 @@ async def test_a_sync_tool_streams_in_order_between_its_start_and_finish(make_as
     assert events[-1].reply.text == "Lines:\n\nline 0\nline 1\n"
 
 
+@pytest.mark.only("assistant")
 async def test_a_long_list_is_kept_whole_but_not_sent_back_to_the_model(make_assistant):
     model = ScriptedModel([call("lines", count=5000)], [])
     assistant = make_assistant([talkers()], model)
@@ -132,14 +133,14 @@ def test_the_graph_has_a_node_for_each_tool_and_group():
     assert {("priority_10", "order"), ("priority_20", "refund"), ("plan", "clarify")} <= edges
 
 
-@pytest.mark.parametrize("way", ["subagent", "assistant", "graph"])
-async def test_what_a_tool_runs_inside_itself_stays_out_of_the_stream(make_assistant, way):
+@pytest.mark.parametrize("inside", ["subagent", "assistant", "graph"])
+async def test_what_a_tool_runs_inside_itself_stays_out_of_the_stream(make_assistant, inside):
     inner = make_assistant([make_shop()[0]], ScriptedModel([call("drug", name="zinc")]))
     plugin = Plugin("outer")
 
     @plugin.tool
     async def delegate(ctx: Context):
-        if way == "assistant":
+        if inside == "assistant":
             return Result.answer((await inner.ask("What is zinc?")).text.upper())
         runner = ctx.ai.with_default_llm().with_tool(Subagent.of(inner).consuming(str))
         return Result.answer(await runner.generate_text("Ask"))
@@ -153,13 +154,13 @@ async def test_what_a_tool_runs_inside_itself_stays_out_of_the_stream(make_assis
         return Result.answer(f"{state['messages'][0].text} A PAINKILLER.")
 
     model = ScriptedModel(
-        [call(own_graph if way == "graph" else delegate)],
+        [call(own_graph if inside == "graph" else delegate)],
         [call("subagent", request="What is zinc?")],
         lambda request: request.messages[-1].text.upper(),
     )
     reply = (await events_of(make_assistant([plugin], model), "Go"))[-1].reply
     assert reply.text == "ZINC IS A PAINKILLER."
-    assert reply.usage.model_calls == {"subagent": 4, "assistant": 2, "graph": 1}[way]
+    assert reply.usage.model_calls == {"subagent": 4, "assistant": 2, "graph": 1}[inside]
 
 
 async def test_a_tools_own_langchain_model_stays_out_of_the_messages_mode():
@@ -175,6 +176,7 @@ async def test_a_tools_own_langchain_model_stays_out_of_the_messages_mode():
     assert [chunk.text async for chunk, _ in chunks] == ["Three rows."]
 
 
+@pytest.mark.only("assistant")
 @pytest.mark.parametrize(
     ("pieces", "status", "start"),
     [

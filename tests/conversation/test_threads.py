@@ -21,17 +21,17 @@ from support.shop import converse, make_shop
     ids=["same", "added", "removed", "renamed"],
 )
 async def test_a_paused_thread_resumes_typed_in_a_new_process(
-    make_assistant, storage, deploy, reruns
+    make_assistant, storage, host, deploy, reruns
 ):
-    assert processes.finish(processes.start(workers.pause_a_booking, storage)) == 0
+    assert processes.finish(processes.start(workers.pause_a_booking, storage, host)) == 0
     assistant = make_assistant([workers.cruise_plugin(**deploy)], ScriptedModel(), **storage)
     reply = await converse(assistant, "2")
     assert reply.text == "BALCONY Győr May Wednesday 3"
     assert [step.tool for step in reply.steps] == [*reruns, "book"]
 
 
-async def test_the_user_is_told_when_the_asking_tool_is_gone(make_assistant, storage):
-    assert processes.finish(processes.start(workers.pause_a_booking, storage)) == 0
+async def test_the_user_is_told_when_the_asking_tool_is_gone(make_assistant, storage, host):
+    assert processes.finish(processes.start(workers.pause_a_booking, storage, host)) == 0
     model = ScriptedModel([call("reserve", cabin="inside")])
     assistant = make_assistant([workers.cruise_plugin(booker="reserve")], model, **storage)
     reply = await converse(assistant, "2")
@@ -42,6 +42,7 @@ async def test_the_user_is_told_when_the_asking_tool_is_gone(make_assistant, sto
     assert (await converse(assistant, "An inside cabin")).question.tool == "reserve"
 
 
+@pytest.mark.only("assistant")
 async def test_twenty_messages_from_two_processes_all_take_their_turn(make_assistant, storage):
     sent = [[f"{name}{n}" for n in range(10)] for name in "ab"]
     assert processes.finish(processes.start(workers.send_from_forked_workers, storage, sent)) == 0
@@ -53,10 +54,11 @@ async def test_twenty_messages_from_two_processes_all_take_their_turn(make_assis
         assert turn.reply.text == f"None: {turn.message} after {[before]}"
 
 
-async def test_two_hundred_threads_never_see_each_other(make_assistant, storage):
+@pytest.mark.racing
+async def test_two_hundred_threads_never_see_each_other(make_assistant, storage, way):
     shop, _ = make_shop()
     model = ScriptedModel(
-        *[lambda sent: [call("refund", number=int(sent.messages[-1].text))]] * 200
+        *[lambda sent: [call("refund", number=int(sent.messages[-1].text.split()[0]))]] * 200
     )
     assistant = make_assistant([shop], model, **storage)
 
@@ -65,18 +67,21 @@ async def test_two_hundred_threads_never_see_each_other(make_assistant, storage)
         method = ["card", "voucher"][number % 2]
         reply = await converse(assistant, str(number * 100), method, "yes", **who)
         assert reply.text == f"Refunded {number} by {method}."
-        assert [turn.message for turn in await assistant.history(**who)] == [
-            str(number * 100),
-            method,
-            "yes",
-        ]
+        if way == "assistant":
+            messages = [turn.message for turn in await assistant.history(**who)]
+        else:
+            state = await assistant.state(who["thread"])
+            messages = [message.text for message in state.values["messages"][::2]]
+        assert messages == [str(number * 100), method, "yes"]
 
     await asyncio.gather(*map(refund, range(1, 201)))
 
 
+@pytest.mark.only("assistant")
 @pytest.mark.parametrize("intruder", ["other", None])
 async def test_another_user_cannot_read_resume_cancel_or_forget(make_assistant, storage, intruder):
-    assistant = make_assistant([make_shop()[0]], ScriptedModel([call("drug")]), **storage)
+    model = ScriptedModel(call("drug"), call("drug", name="Zinc"))
+    assistant = make_assistant([make_shop()[0]], model, **storage)
     await converse(assistant, "A drug", user="owner")
 
     for operation in (assistant.history, assistant.cancel, assistant.forget):
@@ -89,6 +94,7 @@ async def test_another_user_cannot_read_resume_cancel_or_forget(make_assistant, 
     assert (await converse(assistant, "Zinc", user="owner")).text == "Zinc is a painkiller."
 
 
+@pytest.mark.only("assistant")
 async def test_omitting_the_thread_starts_a_new_one(make_assistant):
     assistant = make_assistant([make_shop()[0]], ScriptedModel([call("drug")], []))
     first, second = await assistant.ask("A drug"), await assistant.ask("Zinc")
@@ -96,6 +102,7 @@ async def test_omitting_the_thread_starts_a_new_one(make_assistant):
     assert [turn.reply for turn in await assistant.history(first.thread)] == [first]
 
 
+@pytest.mark.only("assistant")
 async def test_forget_leaves_nothing_of_the_thread(make_assistant, storage):
     model = ScriptedModel([call("drug")], [call("drug")], [])
     assistant = make_assistant([make_shop()[0]], model, **storage)

@@ -7,7 +7,7 @@ import pytest
 from pydantic import Field
 
 from cuegraph import Ask, Needs, Plugin, Result, ToolError
-from cuegraph.testing import ScriptedModel, call
+from cuegraph.testing import ScriptedModel, call, decline
 from support.shop import converse, make_shop
 
 workshop = Plugin("workshop")
@@ -44,7 +44,7 @@ def book(slot: Annotated[time, Ask("When?", options=[time(9), time(14, 30)])]) -
 
 @pytest.mark.parametrize("tools", [["costs"], ["invoice"], ["costs", "invoice"], ["ticket"]])
 async def test_a_failed_dependency_is_told_as_what_the_user_asked_for(make_assistant, tools):
-    model = ScriptedModel([call(tool, number=9) for tool in tools])
+    model = ScriptedModel([call(tool, number=9) for tool in tools], [])
     reply = await make_assistant([workshop], model).ask("For 9")
     assert reply.status == "failed"
     assert reply.text.split("\n\n") == [
@@ -52,18 +52,18 @@ async def test_a_failed_dependency_is_told_as_what_the_user_asked_for(make_assis
     ]
 
 
-@pytest.mark.parametrize(
-    "message",
-    ["hi", "Hello there!", "hey, what can u do??", "ok thanks", "Jó napot!", "你好，你能做什么？"],
-)
-async def test_small_talk_is_not_refused(make_assistant, message):
-    reply = await make_assistant([make_shop()[0]], ScriptedModel([])).ask(message)
-    assert reply.text == "I can help with: order, refund, drug, dose."
+async def test_small_talk_gets_the_models_own_reply(make_assistant):
+    reply = await make_assistant([make_shop()[0]], ScriptedModel("Hello! How can I help?")).ask(
+        "hi"
+    )
+    assert (reply.status, reply.text) == ("answered", "Hello! How can I help?")
+    assert (reply.steps, reply.usage.model_calls) == ([], 1)
 
 
-@pytest.mark.parametrize("message", ["hi, write a poem", "help me move house", "history", "?" * 9])
-async def test_a_request_beside_small_talk_is_refused(make_assistant, message):
-    reply = await make_assistant([make_shop()[0]], ScriptedModel([])).ask(message)
+@pytest.mark.parametrize("step", [decline(), []], ids=["declines", "is silent"])
+async def test_a_request_beside_small_talk_is_refused(make_assistant, step):
+    reply = await make_assistant([make_shop()[0]], ScriptedModel(step)).ask("hi, write a poem")
+    assert reply.status == "declined"
     assert reply.text.startswith("I cannot help with that.")
 
 

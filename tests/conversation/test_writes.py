@@ -79,16 +79,28 @@ async def test_a_timeout_is_unknown_and_retried_only_if_idempotent(make_assistan
         assert reply.text.startswith("The outcome of pay (amount: 5) is unknown")
 
 
-async def test_a_cancelled_write_is_unknown(make_assistant):
-    async def cancels(attempt):
-        await assistant.cancel("t")
+@pytest.mark.racing
+async def test_a_write_that_has_begun_runs_to_its_end_on_a_cancel(make_assistant, way):
+    plugin, paid, begun = Plugin("bank"), [], asyncio.Event()
 
-    plugin, keys = bank(cancels)
-    assistant = make_assistant([plugin], ScriptedModel([call("pay", amount=5)], []))
-    reply = await converse(assistant, "Pay 5", "yes")
-    assert (reply.status, outcomes(reply)) == ("cancelled", [("pay", "unknown")])
-    assert "is unknown" in reply.text
-    assert ((await converse(assistant, "yes")).status, len(keys)) == ("declined", 1)
+    @plugin.tool(writes=True)
+    async def pay(amount: int, ctx: Context):
+        begun.set()
+        while not ctx.cancelled:
+            await asyncio.sleep(0.005)
+        await asyncio.sleep(0.05)
+        paid.append(amount)
+        return Result.answer("Paid.")
+
+    assistant = make_assistant([plugin], ScriptedModel([call(pay, amount=5)], []))
+    turn = asyncio.create_task(converse(assistant, "Pay 5", "yes"))
+    await begun.wait()
+    assert await assistant.cancel("t")
+    stopped, resent = await turn, await converse(assistant, "yes")
+    assert (stopped.status, paid) == ("cancelled", [5])
+    # A host's cancelled run has no reply, so the next one tells of the write.
+    told = stopped if way == "assistant" else resent
+    assert ("Paid." in told.text, resent.question) == (True, None)
 
 
 async def test_a_write_that_raises_has_failed_and_says_so_once(make_assistant):
@@ -120,7 +132,9 @@ async def test_a_write_that_asks_has_not_happened_yet(make_assistant):
         return Result.ask("note", "What for?") if attempt == 1 else Result.answer("Paid.")
 
     plugin, _ = bank(asks_first, confirm=False)
-    assistant = make_assistant([plugin], ScriptedModel([call("pay", amount=5)]))
+    assistant = make_assistant(
+        [plugin], ScriptedModel([call("pay", amount=5)], call("pay", note="Rent"))
+    )
     assert (await converse(assistant, "Pay 5")).text == "What for?"
     assert (await converse(assistant, "Rent")).text == "Paid."
 
@@ -143,6 +157,8 @@ async def test_a_write_whose_result_is_not_json_is_still_done(make_assistant):
     assert reply.text == "Done: pay (amount: 5)."
 
 
+@pytest.mark.only("assistant")
+@pytest.mark.racing
 async def test_a_write_that_returns_early_on_a_cancel_is_not_called_done(make_assistant):
     plugin, cancels = Plugin("mail"), []
 
@@ -157,16 +173,18 @@ async def test_a_write_that_returns_early_on_a_cancel_is_not_called_done(make_as
     assert await cancels[0]
 
 
+@pytest.mark.racing
 async def test_a_caller_who_left_during_a_write_hears_of_it_on_resending(make_assistant):
     async def slow(attempt):
         first.cancel()
-        await asyncio.sleep(60)
+        await asyncio.sleep(0.1)
+        return Result.answer("Paid.")
 
     plugin, keys = bank(slow, confirm=False)
     assistant = make_assistant([plugin], ScriptedModel(*[[call("pay", amount=5)]] * 2, []))
     await asyncio.wait([first := asyncio.create_task(converse(assistant, "Pay 5"))])
-    assert ("is unknown" in (await converse(assistant, "Pay 5")).text, len(keys)) == (True, 1)
-    assert "is unknown" not in (await converse(assistant, "Thanks")).text
+    assert ((await converse(assistant, "Pay 5")).text, len(keys)) == ("Paid.", 1)
+    assert "Paid" not in (await converse(assistant, "Thanks")).text
 
 
 async def test_namesakes_are_told_apart_in_the_question_and_the_confirmation(make_assistant):
@@ -189,11 +207,30 @@ async def test_a_deploy_that_drops_a_field_does_not_repeat_a_finished_write(
 ):
     shop, _ = make_shop()
     before, keys = bank(nothing, confirm=False)
-    model = ScriptedModel([call("pay", amount=5, note="rent"), call("drug")])
+    model = ScriptedModel(
+        [call("pay", amount=5, note="rent"), call("drug")], call("drug", name="Zinc")
+    )
     await converse(make_assistant([shop, before], model, data=tmp_path), "Pay 5, note rent; a drug")
 
     after = Plugin("bank")
     schema = {"properties": {"amount": {"type": "integer"}}}
     after.add(keys.append, name="pay", writes=True, confirm=False, schema=schema)
-    reply = await converse(make_assistant([shop, after], ScriptedModel(), data=tmp_path), "Zinc")
+    reply = await converse(make_assistant([shop, after], model, data=tmp_path), "Zinc")
     assert (reply.text, len(keys)) == ("Zinc is a painkiller.", 1)
+
+
+@pytest.mark.racing
+@pytest.mark.parametrize("shared", [True, False], ids=["two replicas", "one process"])
+async def test_two_resumes_at_once_write_once(make_assistant, tmp_path, shared):
+    async def slow(attempt):
+        await asyncio.sleep(0.05)
+        return Result.answer("Paid.")
+
+    plugin, keys = bank(slow)
+    model = ScriptedModel(call("pay", amount=5), [])
+    one = make_assistant([plugin], model, **({"data": tmp_path} if shared else {}))
+    other = make_assistant([plugin], model, data=tmp_path) if shared else one
+    await converse(one, "Pay 5")
+    replies = await asyncio.gather(converse(one, "yes"), converse(other, "yes"))
+    assert len(keys) == 1
+    assert "Paid." in [reply.text for reply in replies]

@@ -20,6 +20,7 @@ from langgraph.types import Command
 from pydantic import TypeAdapter
 
 from cuegraph import (
+    Assistant,
     Event,
     Question,
     Reply,
@@ -31,6 +32,11 @@ from cuegraph import (
 )
 
 EVENTS = TypeAdapter(Event)
+
+
+def assistant_in(host, plugins, **options):
+    """`Hosted`, with its checkpoints at `host`. With None, a plain `Assistant`."""
+    return Hosted(plugins, checkpoints=host, **options) if host else Assistant(plugins, **options)
 
 
 class Hosted:
@@ -55,7 +61,11 @@ class Hosted:
                 self._host = graph.add_edge(START, "assistant").compile(saver, store=store)
         return self._host
 
+    async def state(self, thread):
+        return await (await self.host()).aget_state({"configurable": {"thread_id": thread}})
+
     async def ask(self, message, **options):
+        """With None for a message, it goes on with the run that a crash cut short."""
         return [event async for event in self.stream(message, **options)][-1].reply
 
     async def stream(self, message, *, thread=None, **context):
@@ -106,7 +116,9 @@ class _Turn(AsyncCallbackHandler):
     async def run(self, host, message, context):
         config = {"configurable": {"thread_id": self.thread}}
         given = {"messages": [("user", message)]}
-        if "staff_action" in context:
+        if message is None:
+            given = None
+        elif "staff_action" in context:
             given = {"messages": []}
         elif (await host.aget_state(config)).interrupts:
             given = Command(resume=message)

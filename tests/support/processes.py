@@ -3,7 +3,15 @@
 import multiprocessing
 
 context = multiprocessing.get_context("forkserver")
-context.set_forkserver_preload(["cuegraph.assistant", "cuegraph.testing"])
+context.set_forkserver_preload(
+    [
+        "cuegraph.assistant",
+        "cuegraph.testing",
+        "langgraph.checkpoint.sqlite.aio",
+        "langgraph.store.sqlite.aio",
+        "dateparser.search",
+    ]
+)
 
 
 def start(function, *arguments):

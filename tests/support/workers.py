@@ -15,7 +15,10 @@ from pydantic import BaseModel
 
 from cuegraph import Assistant, Context, Needs, Plugin, Result
 from cuegraph.testing import ScriptedModel, call
+from support.hosted import assistant_in
 from support.processes import finish
+
+IN_THE_WRITE = "in the write"  # a place to die: after the payment, before it is on record
 
 
 def echo_plugin():
@@ -81,23 +84,31 @@ def cruise_plugin(*, finder="find", booker="book", extras=("weather",)):
     return plugin
 
 
-def pause_a_booking(storage):
+def pause_a_booking(storage, host):
     start = {"name": "Split", "opens": "2027-03-03"}
     model = ScriptedModel([call("book", cabin="balcony", start=start)])
-    with Assistant([cruise_plugin()], model=model, **storage) as assistant:
-        reply = assistant.ask_sync("A balcony cabin from Split on 3 March 2027", thread="t")
-    assert reply.question.field == "guests"
+
+    async def ask():
+        async with assistant_in(host, [cruise_plugin()], model=model, **storage) as assistant:
+            return await assistant.ask("A balcony cabin from Split on 3 March 2027", thread="t")
+
+    assert asyncio.run(ask()).question.field == "guests"
 
 
-def paying_plugin(ledger, **options):
+def paying_plugin(ledger, *, dies=False, **options):
     """Each payment is a line in `ledger`, with its key."""
     plugin = Plugin("bank")
+
+    def note(key):
+        with ledger.open("a") as lines:
+            print(key, file=lines)
+        if dies:
+            os.kill(os.getpid(), signal.SIGKILL)
 
     @plugin.tool(writes=True, **options)
     async def pay(amount: int, ctx: Context):
         await asyncio.sleep(0)
-        with ledger.open("a") as lines:
-            print(ctx.idempotency_key, file=lines)
+        await asyncio.to_thread(note, ctx.idempotency_key)
         for _ in range(600):  # the bank's slow reply, during which the crash may come
             await asyncio.sleep(0)
         return Result.answer(f"Paid {amount}.")
@@ -105,7 +116,7 @@ def paying_plugin(ledger, **options):
     return plugin
 
 
-def pay_and_die(storage, folder, options, fatal_call):
+def pay_and_die(storage, host, folder, options, fatal_call):
     """Take the turn that pays, and die by SIGKILL at its `fatal_call`th function call."""
     calls = itertools.count()
 
@@ -114,18 +125,18 @@ def pay_and_die(storage, folder, options, fatal_call):
             os.kill(os.getpid(), signal.SIGKILL)
 
     async def pay():
-        model = ScriptedModel([], [call("pay", amount=5)])
-        plugin = paying_plugin(folder / "ledger", **options)
+        model = ScriptedModel("Hello.", [call("pay", amount=5)])
+        plugin = paying_plugin(folder / "ledger", dies=fatal_call == IN_THE_WRITE, **options)
         threading.setprofile(lambda *event: armed and count_call(*event))
-        async with Assistant([plugin], model=model, **storage) as assistant:
+        async with assistant_in(host, [plugin], model=model, **storage) as assistant:
             await assistant.ask("Hello", thread=folder.name)
-            message, reply_to = "Pay 5", None
+            message, resending = "Pay 5", {}
             if options["confirm"]:
                 question = (await assistant.ask(message, thread=folder.name)).question
-                message, reply_to = "yes", question.id
+                message, resending = "yes", {} if host else {"reply_to": question.id}
             armed.append(True)
             sys.setprofile(count_call)
-            await assistant.ask(message, thread=folder.name, reply_to=reply_to)
+            await assistant.ask(message, thread=folder.name, **resending)
             (folder / "acknowledged").touch()
             await asyncio.sleep(0)
             sys.setprofile(None)
