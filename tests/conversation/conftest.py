@@ -93,7 +93,7 @@ def blocking_calls(monkeypatch):
         for function in detector.functions.values():
             # The tests call these sync functions from async code, which a host does at start-up.
             function.can_block_in("conversation/conftest.py", "make")
-            function.can_block_in("_pytest/logging.py", "emit")
+            function.can_block_in("logging/__init__.py", "emit")  # pytest logs to a file
             function.can_block_in("cuegraph/building.py", "build_graph")
             function.can_block_in("cuegraph/assistant.py", {"__init__", "__exit__", "ask_sync"})
         yield calls

@@ -4,10 +4,11 @@ import asyncio
 import threading
 import time
 from contextlib import aclosing, suppress
+from typing import Annotated
 
 import pytest
 
-from cuegraph import Context, Plugin, Result, Subtask
+from cuegraph import Context, Needs, Plugin, Result, Subtask
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import HANG, OpenAiServer
 from support.shop import converse, make_shop, outcomes
@@ -171,3 +172,26 @@ async def test_a_cancelled_reply_leaves_the_question_open(make_assistant):
         assert (await turn).status == "cancelled"
         await converse(assistant, "70", "no")
     assert runs == [("dose", 30, 70, False)]
+
+
+async def test_a_no_after_a_stopped_yes_writes_nothing(make_assistant):
+    plugin, runs = Plugin("bank"), []
+
+    @plugin.tool
+    async def balance():
+        runs.append("balance")
+        if len(runs) == 2:  # as it runs again at the yes
+            await asyncio.sleep(60)
+        return 100
+
+    @plugin.tool(writes=True)
+    async def pay(balance: Annotated[int, Needs(balance)]):
+        runs.append("pay")
+
+    assistant = make_assistant([plugin], ScriptedModel(call(pay)))
+    turn = asyncio.create_task(converse(assistant, "Pay", "yes"))
+    await until(lambda: len(runs) == 2)
+    assert await assistant.cancel("t")
+    assert (await turn).status == "cancelled"
+    assert (await converse(assistant, "no")).text == "All right, I have not run pay."
+    assert "pay" not in runs

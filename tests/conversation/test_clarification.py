@@ -27,7 +27,7 @@ def shop(make_assistant):
     ("replies", "expected"),
     [
         (["42", "70", "yes"], (42, 70, True)),
-        (["42 years", "1,5", " YES "], (42, 1.5, True)),
+        ([" 42 ", "1,5", " YES "], (42, 1.5, True)),
         (["0", "3.2", "no"], (0, 3.2, False)),
     ],
 )
@@ -43,10 +43,10 @@ async def test_an_option_is_taken_by_its_number(shop):
     assert runs[-1] == ("refund", 9, "voucher")
 
 
-async def test_one_model_call_reads_several_fields(shop):
+async def test_one_step_and_one_look_read_several_fields(shop):
     assistant, runs = shop([call("dose")], [call("dose", age=30, weight=62, pregnant=said(False))])
     reply = await converse(assistant, "A dose", "she is 30, weighs 62 and is not pregnant")
-    assert (reply.usage.model_calls, runs) == (1, [("dose", 30, 62, False)])
+    assert (reply.usage.model_calls, runs) == (2, [("dose", 30, 62, False)])
 
 
 async def test_an_empty_reply_is_no_answer(shop):
@@ -76,9 +76,7 @@ async def test_an_ambiguous_date_is_asked_again_unless_a_locale_is_set(make_assi
 async def test_an_invalid_value_is_asked_again_with_the_reason(shop):
     assistant, runs = shop([call("dose", age=400)])
     first = await converse(assistant, "A dose for age 400")
-    assert (
-        first.text == f"I cannot use that as the age: it should be less than or equal to 120. {AGE}"
-    )
+    assert first.text == f"I cannot use that as the age: it should be at most 120. {AGE}"
     assert (await converse(assistant, "40", "0")).text.endswith(f"greater than 0. {WEIGHT}")
     await converse(assistant, "70", "no")
     assert runs == [("dose", 40, 70, False)]
@@ -112,9 +110,7 @@ async def test_a_rule_across_fields_blames_the_latest_value(make_assistant):
 
     assistant = make_assistant([plugin], ScriptedModel([call(book)]), services={"longest": 7})
     reply = await converse(assistant, "Book", "5", "30")
-    assert (
-        reply.text == "I cannot use that as the last: the stay is too long. Please give the last."
-    )
+    assert reply.text == "I cannot use that as the last: the stay is too long. What is the last?"
     assert (await converse(assistant, "9")).text == "5-9"
 
 
@@ -141,14 +137,16 @@ async def test_a_request_does_not_run_on_a_disputed_value(shop):
     assert runs == [("dose", 31, 70, False)]
 
 
-@pytest.mark.parametrize("reading", [call("refund", number=1043), call("order", number=1043)])
-async def test_a_correction_at_the_confirmation_is_confirmed_anew(shop, reading):
-    assistant, runs = shop([call("refund", number=1042, method="card")], [reading])
+@pytest.mark.parametrize("looks_it_up", [False, True])
+async def test_a_correction_at_the_confirmation_is_confirmed_anew(shop, looks_it_up):
+    reading = [call("order", number=1043)] * looks_it_up + [call("refund", number=1043)]
+    assistant, runs = shop([call("refund", number=1042, method="card")], *reading)
     reply = await converse(assistant, "Refund order 1042 to my card", "Actually order 1043")
     assert reply.status == "asking"
     assert "1043" in reply.text and "1042" not in reply.text
     await converse(assistant, "yes")
-    assert runs == [("order", 1042), ("order", 1043), ("refund", 1043, "card")]
+    lookups = [("order", 1043)] * (2 + looks_it_up)  # the last is at the yes
+    assert runs == [("order", 1042), *lookups, ("refund", 1043, "card")]
 
 
 async def test_a_correction_discards_what_read_the_old_result(make_assistant):
@@ -160,10 +158,9 @@ async def test_a_correction_discards_what_read_the_old_result(make_assistant):
 
     model = ScriptedModel([call("refund", number=1), call(invoice)], [call("refund", number=2)])
     assistant = make_assistant([plugin], model)
-    reply = await converse(
-        assistant, "Refund 1, with an invoice", "Actually order 2", "card", "yes"
-    )
-    assert reply.text == "Invoice 2.\n\nRefunded 0.02 by card."
+    reply = await converse(assistant, "Refund 1, with an invoice", "Actually order 2")
+    assert reply.text == "Invoice 2.\n\nCard or voucher?"
+    assert (await converse(assistant, "card", "yes")).text == "Refunded 0.02 by card."
 
 
 async def test_a_different_request_is_answered_and_the_question_comes_back(shop):
@@ -196,10 +193,12 @@ async def test_never_mind_with_a_new_request_is_never_a_value(shop):
     assert reply.text == "All right, I have dropped that request.\n\naspirin is a painkiller."
 
 
-async def test_never_mind_keeps_what_was_already_found(shop):
+async def test_what_was_found_is_said_before_the_question_and_only_once(shop):
     assistant, _ = shop([call("drug", name="zinc"), call("dose")], drop())
-    reply = await converse(assistant, "What is zinc, and its dose?", "never mind")
-    assert reply.text == "zinc is a painkiller.\n\nAll right, I have dropped that request."
+    reply = await converse(assistant, "What is zinc, and its dose?")
+    assert reply.text == f"zinc is a painkiller.\n\n{AGE}"
+    reply = await converse(assistant, "never mind")
+    assert reply.text == "All right, I have dropped that request."
 
 
 async def test_parallel_askers_take_turns_and_nothing_repeats(make_assistant):
@@ -218,8 +217,8 @@ async def test_parallel_askers_take_turns_and_nothing_repeats(make_assistant):
     assistant = make_assistant([plugin], model)
 
     texts = [(await converse(assistant, text)).text for text in ("Both", "1", "2", "3", "4")]
-    assert texts[:4] == ["left a?", "left b?", "right a?", "right b?"]
-    assert texts[4] == "left done.\n\nright done.\n\nIt is noon."
+    assert texts[:4] == ["It is noon.\n\nleft a?", "left b?", "left done.\n\nright a?", "right b?"]
+    assert texts[4] == "right done."
     assert runs == ["clock", ("left", 1, 2), ("right", 3, 4)]
 
 

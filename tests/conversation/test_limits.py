@@ -162,6 +162,6 @@ async def test_a_long_history_is_fitted_and_stays_whole(make_assistant, way):
     assistant = make_assistant([make_shop()[0]], model)
     await converse(assistant, *(f"message {n} " + "x" * 400 for n in range(30)))
     assert "message 28 " in model.requests[-1].text
-    assert len(model.requests[-1].text) < 3_000
+    assert len(model.requests[-1].text) - len(model.requests[-1].messages[0].text) < 3_000
     if way == "assistant":
         assert len(await assistant.history("t")) == 30

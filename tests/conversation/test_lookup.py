@@ -50,7 +50,7 @@ async def test_a_refund_takes_three_turns_and_one_model_call(make_assistant, tmp
 
     third = await assistant.ask("yes", thread="t1")
     assert (third.status, third.text) == ("answered", "Refunded 10.42 by voucher.")
-    assert runs == [("order", 1042), ("refund", 1042, "voucher")]
+    assert runs == [("order", 1042), ("order", 1042), ("refund", 1042, "voucher")]
     assert [reply.usage.model_calls for reply in (first, second, third)] == [1, 0, 0]
 
 
@@ -156,9 +156,9 @@ async def test_a_failing_tool_stops_no_sibling_and_leaks_nothing(make_assistant,
     assert reply.text.split("\n\n") == [
         "Sunny.",
         "I could not complete broken.",
-        "I could not complete closed: the shop is closed.",
         "I could not complete quitter.",
         "I could not complete self cancelling.",
+        "I could not complete closed: the shop is closed.",
     ]
     assert "hunter2" not in reply.model_dump_json()
     assert "hunter2" in caplog.text
@@ -220,7 +220,7 @@ async def test_a_json_schema_tool_is_validated_and_asked_for(make_assistant):
     plugin.add(lambda values: Result.answer(str(values)), name="rail.book", schema=schema)
     assistant = make_assistant([plugin], ScriptedModel([call("rail.book", _from="Bern")]))
 
-    assert (await converse(assistant, "From Bern")).text == "Please give the class."
+    assert (await converse(assistant, "From Bern")).text == "What is the class?"
     assert "less than the minimum" in (await converse(assistant, "0")).text
     assert (await converse(assistant, "2")).text == "{'class': 2, '_from': 'Bern'}"
 
@@ -248,7 +248,13 @@ async def test_a_langchain_tool_works_and_its_error_is_a_failure(make_assistant)
 async def test_a_folder_of_documents_alone_answers_with_sources(make_assistant, tmp_path):
     (tmp_path / "kettle.md").write_text("# Kettle\n\nDescale the kettle monthly with vinegar.")
     (tmp_path / "lamp.md").write_text("# Lamp\n\nThe lamp has a warranty of two years.")
-    model = ScriptedModel("Two years.", "Monthly.", "With vinegar.", decline())
+    model = ScriptedModel(
+        "Two years.",
+        "Monthly.",
+        call("search_documents", query="descale kettle"),
+        "With vinegar.",
+        decline(),
+    )
     assistant = make_assistant([], model)
     await assistant.ingest(tmp_path)
 
@@ -316,7 +322,7 @@ async def test_a_sync_tool_reaches_the_model_through_wait(make_assistant):
     assert (reply.text, reply.usage.model_calls) == ("Roses.", 2)
 
 
-async def test_a_model_that_cannot_give_a_tool_its_type_causes_one_replan(make_assistant):
+async def test_a_tool_whose_model_cannot_give_its_type_is_left_for_another(make_assistant):
     plugin, runs = Plugin("report"), []
 
     async def structured(ctx: Context):
@@ -329,12 +335,13 @@ async def test_a_model_that_cannot_give_a_tool_its_type_causes_one_replan(make_a
     model = ScriptedModel(
         *([call("first"), call("hello")], "x", "y"),
         *([call("hello"), call("plain"), call("second"), call("first")], "x", "y"),
+        [],
     )
     reply = await make_assistant([plugin], model).ask("Report")
 
     assert reply.text == "Hello.\n\nPlain.\n\nI could not complete second."
-    assert "first" not in model.requests[3].tools
-    assert (runs, reply.usage.model_calls) == ([1], 6)
+    assert [step.tool for step in reply.steps].count("first") == 1
+    assert (runs, reply.usage.model_calls) == ([1], 7)
 
 
 async def test_what_a_partial_binds_is_no_field(make_assistant):
@@ -363,7 +370,7 @@ async def test_a_generators_items_are_its_result(make_assistant):
 
     model = ScriptedModel([call(plain), call(awaited)], "Two rows.")
     await make_assistant([plugin], model).ask("Rows")
-    assert "[plain]\nrow one\n\n[awaited]\nrow two" in model.requests[1].text
+    assert "[plain]\nrow one\n[awaited]\nrow two" in model.requests[1].text
 
 
 @pytest.mark.only("assistant")

@@ -99,7 +99,7 @@ def test_a_mistake_in_a_plugin_is_named(mistake, message):
         ({"exclude": ["ordr"]}, "exclude= names 'ordr'"),
         ({"domain": "retial"}, "None of the plugins is for.*retial.*retail/web"),
         ({"modle": "x"}, "no option 'modle'"),
-        ({"language": "de"}, "'language' is wrong"),
+        ({"language": "not a language"}, "'language' is wrong"),
         ({"locale": "xx_YY"}, "'xx_YY' is no locale"),
         ({"limits": {"model_calls": 0}}, "'limits.model_calls' is wrong"),
         ({"database": "mysql://db"}, "postgresql://"),

@@ -7,8 +7,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Command
 
-from cuegraph import Context, Plugin, Result, Subagent, build_graph
-from cuegraph.testing import ScriptedModel, call
+from cuegraph import Assistant, Context, Plugin, Result, Subagent, build_graph
+from cuegraph.testing import ScriptedModel, call, decline
 from support.openai_server import OpenAiServer, Reply
 from support.shop import converse, make_shop
 
@@ -72,14 +72,14 @@ async def test_a_long_list_is_kept_whole_but_not_sent_back_to_the_model(make_ass
     model = ScriptedModel([call("lines", count=5000)], [])
     assistant = make_assistant([talkers()], model)
     await converse(assistant, "5000 lines", "Thanks")
-    assert len(model.requests[1].text) < 2000
+    assert len(model.requests[1].text) - len(model.requests[0].text) < 2200
     assert (await assistant.history("t"))[0].reply.text.endswith("line 4999\n")
 
 
 async def test_the_messages_mode_carries_answer_text_alone():
     shop, _ = make_shop()
     calls = [call("thinker"), call("lines", count=1), call("order")]
-    with OpenAiServer(calls, "Private thought.", "The public answer.") as server:
+    with OpenAiServer(calls, "Private thought.", "I have thought.", "The public answer.") as server:
         graph = build_graph([shop, talkers()], model=server.options())
         graph, config = (
             graph.copy({"checkpointer": InMemorySaver()}),
@@ -93,12 +93,13 @@ async def test_the_messages_mode_carries_answer_text_alone():
         first = await streamed({"messages": [("user", "Think, 1 line, and my order")]})
         second = await streamed(Command(resume="7"))
 
-    assert (first, second) == ("Lines:\n\nline 0\n\nWhich order number?", "The public answer.")
+    assert first == "Lines:\n\nline 0\n\nI have thought.\n\nWhich order number?"
+    assert second == "The public answer."
     messages = (await graph.aget_state(config)).values["messages"]
     assert [message.text for message in messages[1:]] == [first, "7", second]
 
 
-async def test_the_bare_graphs_interrupt_carries_the_question_and_new_input_starts_afresh():
+async def test_the_bare_graphs_interrupt_carries_the_question_and_plain_input_is_its_reply():
     shop, _ = make_shop()
     model = ScriptedModel([call("refund", number=7)], [call("drug", name="zinc")])
     graph = build_graph([shop], model=model)
@@ -117,7 +118,10 @@ async def test_the_bare_graphs_interrupt_carries_the_question_and_new_input_star
         "options": ["card", "voucher"],
     }
     state = await graph.ainvoke({"messages": "What is zinc?"}, config)
-    assert (list(state), state["messages"][-1].text) == (["messages"], "zinc is a painkiller.")
+    assert state["messages"][-1].text == "zinc is a painkiller.\n\nCard or voucher?"
+    state = await graph.ainvoke({"messages": "card"}, config)
+    state = await graph.ainvoke({"messages": "yes"}, config)
+    assert (list(state), state["messages"][-1].text) == (["messages"], "Refunded 0.07 by card.")
 
 
 async def test_the_bare_graph_takes_the_user_from_its_context():
@@ -135,7 +139,7 @@ def test_the_graph_has_a_node_for_each_tool_and_group():
 
 @pytest.mark.parametrize("inside", ["subagent", "assistant", "graph"])
 async def test_what_a_tool_runs_inside_itself_stays_out_of_the_stream(make_assistant, inside):
-    inner = make_assistant([make_shop()[0]], ScriptedModel([call("drug", name="zinc")]))
+    inner = Assistant([make_shop()[0]], model=ScriptedModel([call("drug", name="zinc")]))
     plugin = Plugin("outer")
 
     @plugin.tool
@@ -158,7 +162,8 @@ async def test_what_a_tool_runs_inside_itself_stays_out_of_the_stream(make_assis
         [call("subagent", request="What is zinc?")],
         lambda request: request.messages[-1].text.upper(),
     )
-    reply = (await events_of(make_assistant([plugin], model), "Go"))[-1].reply
+    async with inner:
+        reply = (await events_of(make_assistant([plugin], model), "Go"))[-1].reply
     assert reply.text == "ZINC IS A PAINKILLER."
     assert reply.usage.model_calls == {"subagent": 4, "assistant": 2, "graph": 1}[inside]
 
@@ -178,17 +183,17 @@ async def test_a_tools_own_langchain_model_stays_out_of_the_messages_mode():
 
 @pytest.mark.only("assistant")
 @pytest.mark.parametrize(
-    ("pieces", "status", "start"),
+    ("step", "status", "start"),
     [
-        (["UN", "RELATED", "."], "declined", "I cannot help"),
-        (["UN", "ICEF."], "answered", "UNICEF."),
+        (decline(), "declined", "I cannot help"),
+        (Reply(pieces=["UN", "ICEF."], text="UNICEF."), "answered", "UNICEF."),
     ],
 )
 async def test_passages_that_match_on_words_alone_are_declined(
-    make_assistant, tmp_path, pieces, status, start
+    make_assistant, tmp_path, step, status, start
 ):
     (tmp_path / "cup.md").write_text("# The cup\n\nThe world's largest cup won a prize.")
-    with OpenAiServer(respond=lambda _: Reply("".join(pieces), pieces=pieces)) as server:
+    with OpenAiServer(respond=lambda _: step) as server:
         assistant = make_assistant([], server.options())
         await assistant.ingest(tmp_path)
         message = "Who won the World Cup?"

@@ -141,7 +141,10 @@ async def test_nested_subtasks_ask_and_keep_their_place(make_assistant):
     assistant = make_assistant([shop], ScriptedModel([call(top)]))
     assert (await converse(assistant, "Go")).text == "Which order number?"
     assert (await converse(assistant, "1", "yes")).text == "[a=ok b=ok]"
-    assert (runs, splits) == ([("order", 2), ("order", 1), ("refund", 2, "card")], [1])
+    assert (runs, splits) == (
+        [("order", 2), ("order", 1), ("order", 2), ("refund", 2, "card")],
+        [1],
+    )
 
 
 async def test_a_parent_that_asks_last_does_not_redo_its_subtasks(make_assistant):
@@ -211,9 +214,10 @@ async def test_two_calls_to_a_parent_each_have_their_own_subtasks(make_assistant
     book.decompose(lambda: [Subtask("Pay", ["refund"], {"number": 1, "method": "card"})])
     model = ScriptedModel([call(book, day="Monday"), call(book, day="Friday")])
     assistant = make_assistant([shop], model)
-    assert (await converse(assistant, "Monday and Friday", "yes")).status == "asking"
+    reply = await converse(assistant, "Monday and Friday", "yes")
+    assert (reply.status, reply.text.startswith("Monday\n\nI am about to")) == ("asking", True)
     assert runs.count(("refund", 1, "card")) == 1
-    assert (await converse(assistant, "yes")).text == "Monday\n\nFriday"
+    assert (await converse(assistant, "yes")).text == "Friday"
 
 
 async def test_a_correction_splits_again_but_repeats_no_write(make_assistant):

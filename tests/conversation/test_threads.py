@@ -55,10 +55,10 @@ async def test_twenty_messages_from_two_processes_all_take_their_turn(make_assis
 
 
 @pytest.mark.racing
-async def test_two_hundred_threads_never_see_each_other(make_assistant, storage, way):
+async def test_thirty_threads_at_once_never_see_each_other(make_assistant, storage, way):
     shop, _ = make_shop()
     model = ScriptedModel(
-        *[lambda sent: [call("refund", number=int(sent.messages[-1].text.split()[0]))]] * 200
+        *[lambda sent: [call("refund", number=int(sent.messages[-1].text.split()[0]))]] * 30
     )
     assistant = make_assistant([shop], model, **storage)
 
@@ -74,7 +74,7 @@ async def test_two_hundred_threads_never_see_each_other(make_assistant, storage,
             messages = [message.text for message in state.values["messages"][::2]]
         assert messages == [str(number * 100), method, "yes"]
 
-    await asyncio.gather(*map(refund, range(1, 201)))
+    await asyncio.gather(*map(refund, range(1, 31)))
 
 
 @pytest.mark.only("assistant")

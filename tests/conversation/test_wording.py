@@ -71,7 +71,7 @@ async def test_a_broken_rule_is_told_without_jargon(make_assistant):
     model = ScriptedModel(call(compare, numbers=[101]))
     reply = await make_assistant([workshop], model).ask("Compare 101")
     assert reply.text.startswith(
-        "I cannot use that as the numbers: it should have at least 2 items, not 1."
+        "I cannot use that as the numbers: its length should be at least 2."
     )
 
 

@@ -3,14 +3,17 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import psycopg
 import pytest
+import time_machine
 from stored.desk import HALF_AN_EMOJI, SERIAL, Log, as_json, chat, desk
 
 from cuegraph import ThreadAccessError
 from cuegraph.testing import ScriptedModel, call
+from support.openai_server import OpenAiServer
 
 HERE = Path(__file__).parent
 
@@ -28,6 +31,14 @@ def seen(storage):
         with closing(sqlite3.connect(storage["data"] / "threads.db")) as connection:
             connection.executescript(dump)
     return json.loads((HERE / f"format_1.{name}.json").read_text())
+
+
+@pytest.fixture(autouse=True)
+def clock(seen):
+    """Starts a minute after the dump was made, so that its confirmations have not expired."""
+    times = [turn["at"] for turns in seen["histories"].values() for turn in turns]
+    with time_machine.travel(datetime.fromisoformat(max(times)) + timedelta(minutes=1)) as clock:
+        yield clock
 
 
 @pytest.fixture
@@ -138,3 +149,34 @@ async def test_a_chat_that_edits_an_earlier_reply_is_told_of_its_write(assistant
     reply = await chat(assistant, seen["transcripts"]["written"][:2], "voucher")
     assert "Refunded 30.02 by card." in reply.text
     assert log.runs_of("refund") == []
+
+
+async def test_an_old_confirmation_is_asked_again_before_its_write(assistant, seen, log, clock):
+    clock.shift(timedelta(hours=1))
+    reply = await assistant.ask("yes", thread="confirmation")
+    asked = seen["histories"]["confirmation"][-1]["text"]
+    assert reply.text == f"That was a while ago, so let me ask again. {asked}"
+    assert log.runs_of("refund") == []
+    await assistant.ask("yes", thread="confirmation")
+    assert log.runs_of("refund") == [(1042, "voucher")]
+
+
+async def test_a_thread_with_odd_values_goes_on_with_a_real_client(make_assistant, storage, log):
+    with OpenAiServer(call("hours")) as server:
+        assistant = make_assistant([desk], server.options(), services=log, **storage)
+        reply = await assistant.ask("When are you open?", thread="odd-values")
+    assert reply.text == "We are open from 9 to 5."
+    assert str(SERIAL) in server.requests[0].text
+    assert "It is fine" in server.requests[0].text
+    assert len(await assistant.history("odd-values")) == 4
+
+
+async def test_the_threads_are_listed_newest_first(assistant, seen):
+    listed = [it for it in await assistant.threads(everyone=True) if it.id in seen["histories"]]
+    expected = [
+        (thread, turns[0]["message"], turns[-1]["status"], datetime.fromisoformat(turns[-1]["at"]))
+        for thread, turns in reversed(seen["histories"].items())
+        if turns
+    ]
+    assert [(it.id, it.title, it.status, it.at) for it in listed] == expected
+    assert [it.id for it in await assistant.threads(user="customer-7")] == ["finished"]

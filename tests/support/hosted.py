@@ -57,6 +57,9 @@ class Hosted:
                 await saver.setup()
                 store = await enter(AsyncSqliteStore.from_conn_string(self._checkpoints))
                 await store.setup()
+                self._opened.push_async_callback(
+                    _stop, [store._task]
+                )  # LangGraph leaves it running
                 graph = StateGraph(MessagesState).add_node("assistant", self.graph)
                 self._host = graph.add_edge(START, "assistant").compile(saver, store=store)
         return self._host
@@ -91,6 +94,11 @@ class Hosted:
         await _stop(list(self._running))
         await self._opened.aclose()
         self._host = None
+        setup = self.graph.builder.setup  # a host's graph lives as long as its process; ours do not
+        await setup.ai.aclose()
+        await setup.knowledge.aclose()
+        if setup.write_log:
+            await setup.write_log.args[0].aclose()
 
     async def __aenter__(self):
         return self
