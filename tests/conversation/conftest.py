@@ -91,9 +91,8 @@ def blocking_calls(monkeypatch):
     monkeypatch.setattr(BlockingError, "__init__", note)
     with blockbuster_ctx(cuegraph) as detector:
         for function in detector.functions.values():
-            # The tests call these sync functions from async code, which a host does at start-up.
-            function.can_block_in("conversation/conftest.py", "make")
             function.can_block_in("logging/__init__.py", "emit")  # pytest logs to a file
+            # Sync functions that the tests call from async code, and a host calls at start-up.
             function.can_block_in("cuegraph/building.py", "build_graph")
             function.can_block_in("cuegraph/assistant.py", {"__init__", "__exit__", "ask_sync"})
         yield calls

@@ -59,9 +59,9 @@ def paying_model(request):
 @pytest.mark.parametrize(
     ("options", "points"),
     [
-        ({"confirm": True}, 30),
-        ({"confirm": False}, 20),
-        ({"confirm": True, "idempotent": True}, 10),
+        ({"confirm": True}, 20),
+        ({"confirm": False}, 15),
+        ({"confirm": True, "idempotent": True}, 6),
     ],
     ids=["confirmed", "unconfirmed", "idempotent"],
 )
@@ -71,7 +71,7 @@ async def test_no_write_runs_twice_and_no_turn_is_lost(
     assert crash(storage, host, tmp_path / "whole", options, -1) == 0
     calls = int((tmp_path / "whole" / "calls").read_text())
     seeded, seen = random.Random(9), set()
-    points = points if "data" in storage else 6
+    points = points if "data" in storage else 4
     # One in each equal stretch of the turn, and one in the middle of the write itself.
     fatal_calls = [int((point + seeded.random()) * calls / points) for point in range(points)]
 
@@ -103,7 +103,7 @@ async def test_no_write_runs_twice_and_no_turn_is_lost(
         await assistant.aclose()
 
     assert seen >= {(0, "paid"), (1, "retried" if "idempotent" in options else "unknown")}
-    assert (1, "paid") in seen or points <= 10  # so few can miss that short stretch
+    assert (1, "paid") in seen or points < 15  # so few can miss that short stretch
 
 
 @pytest.mark.racing

@@ -221,7 +221,7 @@ async def test_a_json_schema_tool_is_validated_and_asked_for(make_assistant):
     assistant = make_assistant([plugin], ScriptedModel([call("rail.book", _from="Bern")]))
 
     assert (await converse(assistant, "From Bern")).text == "What is the class?"
-    assert "less than the minimum" in (await converse(assistant, "0")).text
+    assert "it should be at least 1" in (await converse(assistant, "0")).text
     assert (await converse(assistant, "2")).text == "{'class': 2, '_from': 'Bern'}"
 
 
@@ -266,7 +266,7 @@ async def test_a_folder_of_documents_alone_answers_with_sources(make_assistant, 
     assert follow_up.sources[0] == Source(str(tmp_path / "kettle.md"))
     off_topic = await converse(assistant, "Who won the World Cup?")
     assert off_topic.status == "declined"
-    assert "questions about my documents" in off_topic.text
+    assert (off_topic.text, off_topic.sources) == ("I found nothing for that.", [])
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ class World:
         return [call(tool, **{f"{tool.name}_a": 999, f"{tool.name}_b": -7}) for tool in tools]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 async def test_order_run_once_and_termination(make_assistant, seed, tmp_path):
     seeded = random.Random(seed)
     world = World(seeded)

@@ -31,7 +31,7 @@ from cuegraph import (
     build_graph,
 )
 
-EVENTS = TypeAdapter(Event)
+EVENTS, QUESTIONS = TypeAdapter(Event), TypeAdapter(Question)
 
 
 def assistant_in(host, plugins, **options):
@@ -144,7 +144,7 @@ class _Turn(AsyncCallbackHandler):
                     self.events.put_nowait(event := EVENTS.validate_python(chunk))
                     self._steps += [event.step] if event.type == "tool_finished" else []
                 elif mode == "values" and "__interrupt__" in chunk:
-                    question = Question(**chunk["__interrupt__"][0].value)
+                    question = QUESTIONS.validate_python(chunk["__interrupt__"][0].value)
                 elif mode == "values" and chunk["messages"]:
                     notes = chunk["messages"][-1].response_metadata
         return self.reply(question=question, **notes)

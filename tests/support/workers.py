@@ -143,5 +143,9 @@ def pay_and_die(storage, host, folder, options, fatal_call):
             armed.clear()
             (folder / "calls").write_text(str(next(calls)))
 
+    # A first write imports much, and most of the counted calls would be those imports.
+    rehearsal = paying_plugin(folder / "rehearsal", confirm=False)
+    with Assistant([rehearsal], model=ScriptedModel(call("pay", amount=5))) as assistant:
+        assistant.ask_sync("Pay 5")
     armed = []
     asyncio.run(pay())
