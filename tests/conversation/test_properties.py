@@ -76,6 +76,22 @@ class World:
             self.log.append(("decide", subtask.prompt, None, None, {}))
             return len(ctx.subtasks) % 2 == 0 or ctx.subtasks[0].status == "ok"
 
+    def needed_by(self, tools):
+        needs = [need for tool in tools for need in self.needs[tool.name]]
+        return {tool.name for tool in needs} | self.needed_by(needs) if needs else set()
+
+    def first_runs(self):
+        """The log without repeats. Only what a write needs may run again, at the yes."""
+        rechecked = self.needed_by([tool for tool in self.plugin.tools if tool.writes])
+        log = []
+        for entry in self.log:
+            event, _, name, *_ = entry
+            if event == "decide" or entry not in log:
+                log.append(entry)
+            else:
+                assert name in rechecked
+        return log
+
     def model(self, request):
         message = request.messages[-1].text
         if "<results>" in message:
@@ -116,15 +132,16 @@ async def test_order_run_once_and_termination(make_assistant, seed, tmp_path):
             pytest.fail("the questions never ended")
     await assistant.aclose()
 
+    log = world.first_runs()
     tools = {tool.name: tool for tool in world.plugin.tools}
-    starts = [entry[1:] for entry in world.log if entry[0] == "start"]
+    starts = [entry[1:] for entry in log if entry[0] == "start"]
     assert len({key for _, _, key, _ in starts}) == len(starts)
     assert set(world.splits.values()) <= {1}
     for name, count in Counter(name for _, name, _, _ in starts).items():
         assert not tools[name].writes or count <= confirmations[name]
 
-    for place, (event, task, name, _, values) in enumerate(world.log):
-        later = [(t, n) for _, t, n, _, _ in world.log[place + 1 :]]
+    for place, (event, task, name, _, values) in enumerate(log):
+        later = [(t, n) for _, t, n, _, _ in log[place + 1 :]]
         if event == "decide":  # after its earlier sibling, at any depth
             assert task.endswith("0") or not any(t.startswith(task[:-1] + "0") for t, _ in later)
         if event != "start":
