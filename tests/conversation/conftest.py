@@ -105,7 +105,9 @@ def pytest_runtest_call(item):
     finally:
         for error in item.funcargs["blocking_calls"]:
             raise error
-    if "way" in item.funcargs and not item.get_closest_marker("racing"):
+    is_compared = not any(map(item.get_closest_marker, ["only", "racing"]))
+    if "way" in item.funcargs and is_compared:
         case = {name: at for name, at in item.callspec.params.items() if name != "way"}
         key, nodes = (item.function, repr(case)), item.funcargs["visits"].nodes
+        assert nodes, "no run of the graph was seen"
         assert nodes == _visited_the_first_way.setdefault(key, nodes), "the two ways differ"

@@ -185,7 +185,7 @@ async def test_a_tools_own_langchain_model_stays_out_of_the_messages_mode():
 @pytest.mark.parametrize(
     ("step", "status", "start"),
     [
-        (decline(), "declined", "I cannot help"),
+        (decline(), "declined", "I found nothing"),
         (Reply(pieces=["UN", "ICEF."], text="UNICEF."), "answered", "UNICEF."),
     ],
 )
