@@ -1,0 +1,13 @@
+import pytest
+from graph.ways import Deployments, Way
+
+
+@pytest.fixture(params=["root-data", "node-data", "assistant-data"])
+def way(request):
+    return Way.named(request)
+
+
+@pytest.fixture
+async def start(way):
+    async with Deployments(way) as deployments:
+        yield deployments.start
