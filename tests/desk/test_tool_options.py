@@ -166,6 +166,17 @@ async def test_a_guard_runs_before_a_tools_questions(start, shop):
     assert (reply.status, reply.question) == ("failed", None)
 
 
+async def test_a_guard_runs_before_the_questions_of_a_tools_dependency(start, shop, runs):
+    @shop.guard
+    def no_returns(call, ctx: Context):
+        if call.tool == "return_items":
+            raise ToolError("sign in first.")
+
+    chat = await start(shop, call("return_items"), [])
+
+    assert (await chat.say("A return")).text == "I could not complete Return items: sign in first."
+
+
 async def test_another_plugins_guard_covers_dependencies_subtasks_and_the_yes(start, shop):
     policy, guarded = Plugin("policy"), []
     policy.guard(lambda call, ctx: guarded.append(call.tool))

@@ -1,9 +1,12 @@
 """A cancelled turn leaves the thread as it found it, apart from writes."""
 
 import asyncio
+from contextlib import aclosing
 
 import pytest
 from graph.bank import Gate, make_bank, payments
+from graph.ways import config
+from langgraph.types import Command
 
 from cuegraph import Context, Plugin, Result
 from cuegraph.testing import call
@@ -86,6 +89,38 @@ async def test_a_stopped_turn_keeps_what_its_write_put_in_the_state(start, tmp_p
     assert (await chat.send("What did I pay?")).text == "You last paid 5.\n\nPaid 5."
 
 
+@pytest.mark.parametrize("way", ["assistant-data", "assistant-database"], indirect=True)
+async def test_stop_waits_for_a_write_and_tells_its_outcome(start, tmp_path):
+    gate = Gate()
+    chat = await start(make_bank(tmp_path, gate), call("pay", amount=5))
+    await chat.say("Pay 5")
+    turn = await gate.hold(chat.say("yes"))
+
+    assert await chat.assistant.cancel("t")
+    gate.opened.set()
+
+    reply = await turn
+    assert (reply.status, reply.text, reply.question) == ("cancelled", "Paid 5.\n\nStopped.", None)
+
+
+@bare
+async def test_a_client_that_leaves_the_stream_does_not_interrupt_a_write(start, tmp_path):
+    async def slowly(ctx):
+        ctx.progress("Paying")
+        await asyncio.sleep(0.1)
+
+    chat = await start(make_bank(tmp_path, slowly), call("pay", amount=5), "Hello.")
+    await chat.say("Pay 5")
+    run = chat.graph.astream(Command(resume="yes"), config(), stream_mode="custom", subgraphs=True)
+    async with aclosing(run):
+        async for _, event in run:
+            if event["type"] == "tool_progress":
+                break
+
+    assert "Paid 5." in (await chat.send("Hi")).text
+    assert payments(tmp_path) == [5]
+
+
 @bare
 async def test_a_resumed_tool_sees_the_user_of_its_own_run(start):
     desk, gate = Plugin("desk"), Gate()
@@ -120,6 +155,6 @@ async def test_a_streamed_list_is_in_the_reply_after_a_restart(start):
     await gate.cancel((await start(desk, [call(listing), call(slow)])).send("List them, slowly"))
     restarted = await start(desk)
 
-    state = await restarted.graph.ainvoke(None, {"configurable": {"thread_id": "t"}})
+    state = await restarted.graph.ainvoke(None, config())
 
     assert state["messages"][-1].text == "North, South"

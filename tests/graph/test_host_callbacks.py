@@ -3,6 +3,7 @@
 import pytest
 from graph.ways import config, host_of
 from langchain_core.callbacks import AsyncCallbackHandler
+from langchain_core.messages import AIMessage
 from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -48,7 +49,7 @@ def host_with(request, make_assistant):
 
         async def ask(state):
             reply = await assistant.ask(state["messages"][-1].text)
-            return {"messages": [("assistant", reply.text)]}
+            return {"messages": [AIMessage(reply.text)]}
 
         return host_of(ask).compile(checkpointer=InMemorySaver())
 

@@ -168,9 +168,9 @@ async def test_half_an_emoji_in_a_result_spoils_no_answer(start):
     chat = await start(desk, call(review), "It is great.", call(publish))
 
     assert (await chat.say("Read it")).text == "It is great."
-    assert "Great \ufffd" in chat.model.requests[1].text
+    assert "Great ?" in chat.model.requests[1].text
     await chat.say("Publish it")
-    assert (await chat.say("yes")).text == "Published \ufffd"
+    assert (await chat.say("yes")).text == "Published ?"
 
 
 @pytest.mark.parametrize("way", ["assistant-data"], indirect=True)

@@ -113,6 +113,32 @@ async def test_a_resume_after_a_crash_never_confirms_a_later_write(way, start, t
 
 
 @bare
+@pytest.mark.parametrize("durability", ["sync", "async", "exit"])
+async def test_a_yes_resent_before_the_next_question_was_put_confirms_nothing(
+    start, tmp_path, monkeypatch, durability
+):
+    """The run dies between the checkpoint that holds the second question and its interrupt."""
+    chat = await start(make_bank(tmp_path), [PAY_5, PAY_6])
+    await chat.say("Pay 5 and 6")
+    saver = chat.graph.checkpointer
+    put_writes = saver.aput_writes
+
+    async def losing_interrupts(config, writes, *task):
+        if any(channel == "__interrupt__" for channel, _ in writes):
+            raise ConnectionError
+        await put_writes(config, writes, *task)
+
+    with monkeypatch.context() as patch, pytest.raises(ConnectionError):
+        patch.setattr(saver, "aput_writes", losing_interrupts)
+        await chat.graph.ainvoke(Command(resume="yes"), config(), durability=durability)
+
+    reply = await chat.resume("yes")
+
+    assert payments(tmp_path) == [5]
+    assert reply.question.text == to_confirm(6)
+
+
+@bare
 async def test_a_retry_with_no_input_does_not_reuse_the_last_yes(start, tmp_path):
     chat = await start(make_bank(tmp_path), [PAY_5, PAY_6])
     await chat.say("Pay 5 and 6")
@@ -122,6 +148,7 @@ async def test_a_retry_with_no_input_does_not_reuse_the_last_yes(start, tmp_path
 
     assert payments(tmp_path) == [5]
     assert reply.question.text == to_confirm(6)
+    assert (await chat.resume("yes")).text == "Paid 6."
 
 
 @bare
@@ -135,6 +162,7 @@ async def test_a_yes_resent_to_its_interrupts_id_confirms_nothing_else(start, tm
 
     assert payments(tmp_path) == [5]
     assert reply.question.text == to_confirm(6)
+    assert (await chat.resume("yes")).text == "Paid 6."
 
 
 @on("assistant-data", "assistant-database")
