@@ -20,6 +20,8 @@ class Order(BaseModel):
     total: float
     refunded: bool
     card: SecretStr
+    fee: float | None = None
+    read_at: int = 1
 
 
 def make_shop(**options):
@@ -67,15 +69,27 @@ async def test_a_figure_that_changes_beside_a_secret_is_shown_again(start):
     assert refunds == [(5990, "4242-4242")]
 
 
-@pytest.mark.parametrize("totals", [[5990], [60, 5990]], ids=["once", "twice"])
-async def test_the_default_confirmation_is_asked_again_whenever_a_figure_changes(start, totals):
+@pytest.mark.parametrize("change", [{"total": 5990}, {"fee": 5990}], ids=["changed", "new"])
+async def test_the_default_confirmation_is_asked_again_when_a_figure_changes(start, change):
     shop, stored, refunds = make_shop()
     chat = await start(shop, REFUND)
     await chat.say("Refund 1042")
+    stored |= change
 
-    for stored["total"] in totals:
-        assert ((await chat.say("yes")).text, refunds) == (f"{CHANGED} {TO_CONFIRM}", [])
-    assert (await chat.say("yes")).text == "Refunded 5990.0."
+    assert ((await chat.say("yes")).text, refunds) == (f"{CHANGED} {TO_CONFIRM}", [])
+    assert (await chat.say("yes")).status == "answered"
+
+
+@pytest.mark.parametrize(("total", "status"), [(59.9, "answered"), (5990, "asking")])
+async def test_a_figure_that_always_changes_neither_blocks_nor_hides_another(start, total, status):
+    shop, stored, _ = make_shop()
+    chat = await start(shop, REFUND)
+    await chat.say("Refund 1042")
+    stored["read_at"] = 2
+    await chat.say("yes")
+    stored |= {"read_at": 3, "total": total}
+
+    assert (await chat.say("yes")).status == status
 
 
 async def test_a_default_is_shown_and_shown_again_when_a_deploy_changes_it(start):
