@@ -10,7 +10,7 @@ from cuegraph.testing import agree, call
 
 BY_A_MANAGER = {"approver": "manager"}
 PAY, RETURN = call("pay", amount=900), call("return_items", number=7)
-WAITING = "This needs approval: Return items. I will tell you here once it is decided."
+WAITING = "This needs approval: “Return items”. I will tell you here once it is decided."
 
 in_an_assistant = pytest.mark.parametrize(
     "way", ["assistant-data", "assistant-database"], indirect=True
@@ -93,7 +93,7 @@ async def test_approvals_are_listed_by_role_and_a_rejection_joins_the_thread(sta
     turns = (await assistant.history("t", user="customer"))[-2:]
     assert [(turn.by, turn.reply.text) for turn in turns] == [
         (None, WAITING),
-        ("manager-1", "Your request was not approved: Return items. It is too late."),
+        ("manager-1", "Your request was not approved: “Return items”. It is too late."),
     ]
     assert (await assistant.approvals(), shop.returns) == ([], [])
 

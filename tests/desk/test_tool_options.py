@@ -125,7 +125,7 @@ async def test_each_confirmation_shows_its_own_details(start, shop, runs):
 
     assert first.text == "12.0 goes back to u1. Shall I go ahead?"
     assert second.text == (
-        "All right, I have not run Return items.\n\n34.0 goes back to u1. Shall I go ahead?"
+        "All right, I have not run “Return items”.\n\n34.0 goes back to u1. Shall I go ahead?"
     )
     assert (done.text, done.data) == ("Your label is on its way.", {"label": 340})
     assert [run for run in runs if run[0] == "return_items"] == [("return_items", 340)]
@@ -148,7 +148,7 @@ async def test_a_tool_that_is_hidden_after_its_confirmation_does_not_run(start, 
 
     reply = await chat.say("yes")
 
-    assert reply.text == "I could not complete Return items: it is not available."
+    assert reply.text == "I could not complete “Return items”: it is not available."
     assert ("return_items", 120) not in runs
 
 
@@ -162,7 +162,7 @@ async def test_a_guard_runs_before_a_tools_questions(start, shop):
 
     reply = await chat.say("Return 120")
 
-    assert reply.text == "I could not complete Return items: that is not your order."
+    assert reply.text == "I could not complete “Return items”: that is not your order."
     assert (reply.status, reply.question) == ("failed", None)
 
 
@@ -174,7 +174,9 @@ async def test_a_guard_runs_before_the_questions_of_a_tools_dependency(start, sh
 
     chat = await start(shop, call("return_items"), [])
 
-    assert (await chat.say("A return")).text == "I could not complete Return items: sign in first."
+    assert (
+        await chat.say("A return")
+    ).text == "I could not complete “Return items”: sign in first."
 
 
 async def test_another_plugins_guard_covers_dependencies_subtasks_and_the_yes(start, shop):
@@ -201,7 +203,11 @@ async def test_a_guard_that_breaks_lets_nothing_through(start, shop, runs):
 
     reply = await chat.say("Return 120, broken")
 
-    assert (reply.status, reply.text, runs) == ("failed", "I could not complete Return items.", [])
+    assert (reply.status, reply.text, runs) == (
+        "failed",
+        "I could not complete “Return items”.",
+        [],
+    )
 
 
 @pytest.mark.parametrize(

@@ -54,50 +54,46 @@ async def test_a_stopped_turn_leaves_no_state_and_no_work_behind(start):
     assert (await chat.send("Count")).text == "Visit 2."
 
 
-async def cancel_while_paying(start, folder, *script):
-    """Returns the chat, and whether the write saw the cancel and still reached its end."""
-    began, ended = asyncio.Event(), []
+async def in_mid_payment(start, folder, *script):
+    """The chat, and its turn, whose write goes on until it sees `ctx.cancelled`."""
+    began = asyncio.Event()
 
     async def until_cancelled(ctx):
         began.set()
         async with asyncio.timeout(10):
             while not ctx.cancelled:
                 await asyncio.sleep(0.005)
-        ended.append(True)
 
     chat = await start(make_bank(folder, until_cancelled), call("pay", amount=5), *script)
     await chat.say("Pay 5")
     turn = asyncio.ensure_future(chat.say("yes"))
     await began.wait()
-    turn.cancel()
-    await asyncio.wait([turn])
-    return chat, bool(ended)
+    return chat, turn
 
 
 @pytest.mark.parametrize("message", ["yes", "no"])
 async def test_a_write_runs_to_its_end_and_the_next_turn_tells_of_it(start, tmp_path, message):
-    chat, ended = await cancel_while_paying(start, tmp_path)
+    chat, turn = await in_mid_payment(start, tmp_path)
+    turn.cancel()
+    await asyncio.wait([turn])
 
-    assert ended
     assert (await chat.send(message)).text == "Paid 5."
     assert payments(tmp_path) == [5]
 
 
 async def test_a_stopped_turn_keeps_what_its_write_put_in_the_state(start, tmp_path):
-    chat, _ = await cancel_while_paying(start, tmp_path, call("last_payment"))
+    chat, turn = await in_mid_payment(start, tmp_path, call("last_payment"))
+    turn.cancel()
+    await asyncio.wait([turn])
 
     assert (await chat.send("What did I pay?")).text == "You last paid 5.\n\nPaid 5."
 
 
 @pytest.mark.parametrize("way", ["assistant-data", "assistant-database"], indirect=True)
 async def test_stop_waits_for_a_write_and_tells_its_outcome(start, tmp_path):
-    gate = Gate()
-    chat = await start(make_bank(tmp_path, gate), call("pay", amount=5))
-    await chat.say("Pay 5")
-    turn = await gate.hold(chat.say("yes"))
+    chat, turn = await in_mid_payment(start, tmp_path)
 
     assert await chat.assistant.cancel("t")
-    gate.opened.set()
 
     reply = await turn
     assert (reply.status, reply.text, reply.question) == ("cancelled", "Paid 5.\n\nStopped.", None)
