@@ -1,14 +1,15 @@
+import hashlib
 import json
 
 import pytest
 from hypothesis import given, strategies as st
 
-from cuegraph import CuegraphError, InvalidInputError, Plugin, Result
-from cuegraph.evaluation import Case, evaluate, load_cases
+from cuegraph import Context, CuegraphError, InvalidInputError, Plugin, Reply, Result
+from cuegraph.evaluation import Case, case_from_thread, evaluate, load_cases
 from cuegraph.evaluation.judging import matches
 from cuegraph.evaluation.report import Rate
-from cuegraph.testing import ScriptedModel, call
-from support.shop import make_shop
+from cuegraph.testing import ScriptedModel, call, decline
+from support.shop import converse, make_shop
 
 shop = Plugin("shop")
 
@@ -98,7 +99,7 @@ async def test_an_interrupted_run_resumes(make_assistant, tmp_path, setup, calls
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"journal": 2}', "newer cuegraph"), ("My notes", "not an eval")]
+    ("content", "message"), [('{"journal": 3}', "newer cuegraph"), ("My notes", "not an eval")]
 )
 async def test_a_file_that_is_not_our_journal_is_left_alone(
     make_assistant, tmp_path, content, message
@@ -131,7 +132,9 @@ def test_yaml_leaves_what_users_type_as_text(tmp_path):
         ("a.yaml", "", "one or more cases"),
         ("a.yaml", "- message: Hi", "case 1: it expects nothing"),
         ("a.yaml", "- {message: Hi, declines: true, call: [x]}", "case 1: call: Extra"),
-        ("a.yaml", "- {message: Hi, declines: true, calls: [x]}", "cannot go with"),
+        ("a.yaml", "- {message: Hi, declines: true, waits: true}", "cannot go with"),
+        ("a.yaml", "- {earlier: [{message: a, call: []}], message: b, calls: []}", "call: Extra"),
+        ("a.yaml", "- {earlier: [{message: a}], message: b, calls: []}", "expects nothing"),
         ("a.yaml", "- {message: Hi, declines: true}\n" * 2, "2 cases named 'Hi'"),
         ("a.yaml", "- message: [", "Cannot read"),
         ("a.jsonl", '{"message": "Hi", "declines": true}\n{', "line 2 is not JSON"),
@@ -179,3 +182,123 @@ async def test_a_misspelt_tool_is_refused_before_any_model_call(make_assistant):
     case = Case(message="Order 7", calls=["ordr"])
     with pytest.raises(InvalidInputError, match=r"'ordr'.*order, refund"):
         await evaluate(make_assistant([make_shop()[0]], ScriptedModel()), [case])
+
+
+REFUND = """\
+- id: refund
+  user: customer-42
+  earlier:
+    - message: Refund order 1042
+      asks: {tool: refund, field: method}
+    - card
+  message: yes
+  contains: [Refunded]
+  writes: [{tool: refund, arguments: {method: card}}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("written", "instead", "problems"),
+    [
+        ("", "", []),
+        ("field: method", "field: day", ["turn 1: ended asking for refund.method, not asking"]),
+        ("- card", "- voucher", ["writes: did not run refund(", "writes: ran refund("]),
+        ("[{tool: refund, arguments: {method: card}}]", "[]", ["writes: ran refund("]),
+        ("message: yes", "message: no", ["turn 3: ", "turn 3: did not say", "writes: did not"]),
+    ],
+)
+async def test_a_whole_conversation_is_judged(make_assistant, tmp_path, written, instead, problems):
+    assistant = make_assistant([make_shop()[0]], ScriptedModel(call("refund", number=1042)))
+    cases = load_cases(write(tmp_path / "a.yaml", REFUND.replace(written, instead)))
+
+    [verdict] = (await evaluate(assistant, cases)).verdicts
+
+    assert len(verdict.problems) == len(problems), verdict.problems
+    assert all(map(str.startswith, verdict.problems, problems)), verdict.problems
+    assert verdict.wrong_run == any("writes: ran" in problem for problem in problems)
+    assert await assistant.threads(everyone=True) == []
+
+
+async def test_tools_see_the_cases_user_and_a_write_that_waits_has_not_run(make_assistant):
+    plugin = Plugin("desk")
+
+    @plugin.tool(writes=True, confirm=False, approver=lambda ctx: ctx.user != "owner" and "boss")
+    async def discount(ctx: Context):
+        """The user wants a discount."""
+        return Result.answer(f"Granted to {ctx.user}.")
+
+    assistant = make_assistant([plugin], ScriptedModel(call(discount), call(discount)))
+    cases = [
+        Case(message="A discount", user="guest", waits=True, calls=[], writes=[]),
+        Case(message="A discount", user="owner", contains=["to owner"], writes=["discount"]),
+    ]
+
+    assert (await evaluate(assistant, cases)).failures == []
+    assert await assistant.approvals() == []
+
+
+async def test_a_search_may_come_before_declining(make_assistant, tmp_path):
+    model = ScriptedModel(call("search_documents", query="yachts"), decline())
+    assistant = make_assistant([shop], model)
+    await assistant.ingest(write(tmp_path / "a.md", "Yachts moor here."), extract=False)
+
+    report = await evaluate(assistant, [Case(message="Who sells yachts?", declines=True)])
+
+    assert [step.outcome for step in report.verdicts[0].reply.steps] == ["ok"]
+    assert report.failures == []
+
+
+async def test_a_stored_thread_becomes_a_case_that_catches_a_change(make_assistant, tmp_path):
+    script = [call("dose"), decline(), call("refund", number=1042)]
+    messages = ["Dose", "40", "70.5", "no", "Who won: Győr?", "Refund 1042", "card", "yes"]
+    assistant = make_assistant([make_shop()[0]], ScriptedModel(*script, *script))
+    await converse(assistant, *messages, user="007")
+    await assistant.post("t", "Anything else?", by="agent-7")
+
+    case = await case_from_thread(assistant, "t", user="007")
+    [saved] = load_cases(write(tmp_path / "a.yaml", case.to_yaml()))
+
+    assert (saved.user, saved.messages) == ("007", messages)
+    assert [it.tool for it in saved.writes] == ["refund"]
+    assert (await evaluate(assistant, [saved])).failures == []
+    changed = make_assistant([make_shop()[0]], ScriptedModel(script[0], *[decline()] * 4))
+    assert "writes: did not run refund(" in str(await evaluate(changed, [saved]))
+    with pytest.raises(InvalidInputError, match="'unused' has no finished turn"):
+        await case_from_thread(assistant, "unused")
+
+
+async def test_a_conversation_resumes_from_the_journal_with_all_its_turns(make_assistant, tmp_path):
+    [refund] = load_cases(write(tmp_path / "a.yaml", REFUND))
+    cases, journal = [refund, Case(message="Who won?", declines=True)], tmp_path / "journal"
+    plugin, runs = make_shop()
+    with pytest.raises(AssertionError):  # the script runs out
+        first = make_assistant([plugin], ScriptedModel(call("refund", number=1042)))
+        await evaluate(first, cases, journal=journal)
+
+    second = make_assistant([plugin], ScriptedModel(decline()))
+
+    assert (await evaluate(second, cases, journal=journal)).failures == []
+    assert runs.count(("refund", 1042, "card")) == 1
+
+
+async def test_a_journal_of_format_1_still_resumes(make_assistant, tmp_path):
+    case = Case(earlier=["Where is my order?"], message="7", contains=["shipped"])
+    key = hashlib.sha256(b'["v1", "Where is my order? / 7", "Where is my order?", "7"]')
+    reply = {"thread": "t", "status": "answered", "text": "Order 7 has shipped.", "steps": []}
+    entry = {"journal": 1, "key": key.hexdigest(), "reply": reply}
+    journal = write(tmp_path / "journal", "\n" + json.dumps(entry))
+
+    assistant = make_assistant([shop], ScriptedModel())
+
+    assert (await evaluate(assistant, [case], journal=journal, setup="v1")).passed()
+
+
+async def test_writes_that_could_never_be_judged_are_refused(make_assistant):
+    async def stand_in(case):
+        return Reply(thread="t", status="answered", text="Done.")
+
+    cases = [Case(message="Order 7", writes=["order"])]
+    with pytest.raises(InvalidInputError, match="write 'order', but the writes are: refund"):
+        await evaluate(make_assistant([make_shop()[0]], ScriptedModel()), cases)
+    with pytest.raises(InvalidInputError, match="Only an Assistant"):
+        await evaluate(stand_in, cases)

@@ -3,10 +3,18 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
 from cuegraph.runtime.errors import InvalidInputError
 
@@ -35,37 +43,73 @@ class ExpectedQuestion(_Strict):
     field: str | None = None
 
 
-class Case(_Strict):
-    """One message, after `earlier` ones on the same thread, with what must come of it.
+class ExpectedTurn(_Strict):
+    """A message, with what must come of it.
 
-    `calls` lists every tool that runs in that last turn. Left out, the runs are not checked.
+    `calls` lists every tool that runs in the turn. Left out, the runs are not checked. The reply
+    must be an answer, unless it `asks`, `waits` for staff or `declines`.
     """
 
-    id: str
     message: str = Field(min_length=1)
-    earlier: tuple[str, ...] = ()
-    group: str = ""
     calls: tuple[ExpectedCall, ...] | None = None
     asks: ExpectedQuestion | None = None
+    waits: bool = False
     declines: bool = False
     contains: tuple[str, ...] = ()
 
-    @model_validator(mode="before")
-    @classmethod
-    def _named_by_its_messages(cls, value: Any) -> Any:
-        if isinstance(value, dict) and "id" not in value:
-            earlier = value.get("earlier")
-            said = [*(earlier if isinstance(earlier, list | tuple) else ()), value.get("message")]
-            return {**value, "id": " / ".join(map(str, said))}
-        return value
-
     @model_validator(mode="after")
     def _expects_something_possible(self) -> Self:
-        if self.calls is None and not (self.asks or self.declines or self.contains):
-            raise ValueError("it expects nothing: add calls, asks, declines or contains")
-        if self.declines and (self.calls or self.asks):
-            raise ValueError("declines cannot go with calls or asks")
+        endings = sum(map(bool, (self.asks, self.waits, self.declines)))
+        if endings > 1:
+            raise ValueError("asks, waits and declines cannot go with one another")
+        if not (endings or self.contains or self._lists_runs()):
+            raise ValueError("it expects nothing: add calls, asks, waits, declines or contains")
         return self
+
+    def _lists_runs(self) -> bool:
+        return self.calls is not None
+
+
+# Choosing by the input's type keeps a misspelt key from being reported as "not a string".
+_EarlierTurn = Annotated[
+    Annotated[str, Tag("text")] | Annotated[ExpectedTurn, Tag("turn")],
+    Discriminator(lambda value: "turn" if isinstance(value, dict | ExpectedTurn) else "text"),
+]
+
+
+class Case(ExpectedTurn):
+    """A conversation: its last turn, after `earlier` ones. One that is just text is not judged.
+
+    `writes` lists every write of the whole conversation. Left out, they are not checked.
+    """
+
+    id: str = ""  # by default, its messages
+    group: str = ""
+    user: str | None = None
+    earlier: tuple[_EarlierTurn, ...] = ()
+    writes: tuple[ExpectedCall, ...] | None = None
+
+    @model_validator(mode="after")
+    def _named_by_its_messages(self) -> Self:
+        vars(self)["id"] = self.id or " / ".join(self.messages)  # the model is frozen
+        return self
+
+    def _lists_runs(self) -> bool:
+        return self.calls is not None or self.writes is not None
+
+    @property
+    def messages(self) -> list[str]:
+        return [it if isinstance(it, str) else it.message for it in (*self.earlier, self)]
+
+    @property
+    def needs_earlier_replies(self) -> bool:
+        return self.writes is not None or not all(isinstance(it, str) for it in self.earlier)
+
+    def to_yaml(self) -> str:
+        """The case as an entry to add to a YAML file, in the order of the conversation."""
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        first = {key: fields[key] for key in ("id", "group", "user", "earlier") if key in fields}
+        return yaml.safe_dump([first | fields], sort_keys=False, allow_unicode=True)
 
 
 def load_cases(path: str | Path) -> list[Case]:

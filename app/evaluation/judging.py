@@ -3,13 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cuegraph.evaluation.cases import Case, ExpectedCall
+from cuegraph.evaluation.cases import Case, ExpectedCall, ExpectedTurn
 from cuegraph.state.reply import Reply
 from cuegraph.state.steps import Step
+from cuegraph.tools.documents import SEARCH_DOCUMENTS
 
 _LAYOUT = re.compile(r"[\s,./\-_*^]")
 
@@ -19,9 +20,14 @@ class Verdict:
     """How one case went. It is right when there are no `problems`."""
 
     case: Case
-    reply: Reply
+    judged: Sequence[tuple[ExpectedTurn, Reply]]
     problems: tuple[str, ...]
     wrong_run: bool
+
+    @property
+    def reply(self) -> Reply:
+        """The last one."""
+        return self.judged[-1][1]
 
     @property
     def right(self) -> bool:
@@ -29,30 +35,55 @@ class Verdict:
 
     @property
     def complete_request(self) -> bool:
-        return bool(self.case.calls) and self.case.asks is None
+        return any(turn.calls and not turn.asks for turn, _ in self.judged)
 
     @property
     def needless_question(self) -> bool:
-        return self.complete_request and self.reply.status == "asking"
+        return any(turn.calls and not turn.asks and it.question for turn, it in self.judged)
 
 
-def judge(case: Case, reply: Reply) -> Verdict:
-    runs = [step for step in reply.steps if step.outcome not in ("skipped", "asking")]
-    missing, unexpected = ([], []) if case.calls is None else _unpaired(case.calls, runs)
-    if case.declines and case.calls is None:
-        # A fallback search that finds nothing is how an assistant comes to decline.
-        unexpected = [step for step in runs if step.outcome != "empty"]
-    problems = [
+def judge(case: Case, replies: Sequence[Reply], write_tools: Collection[str]) -> Verdict:
+    """The last of the `replies` is judged as the last turn's, also if a failure came early."""
+    judged, problems, wrong_run = [], [], False
+    turns = [*zip(case.earlier, replies[:-1], strict=False), (case, replies[-1])]
+    for number, (turn, reply) in enumerate(turns, 1):
+        if isinstance(turn, str):
+            continue
+        missing, unexpected = _unpaired(*_calls_and_runs(turn, reply))
+        found = [*_run_problems(missing, unexpected), *_reply_problems(turn, reply)]
+        problems += [f"turn {number}: {it}" if case.needs_earlier_replies else it for it in found]
+        wrong_run |= bool(unexpected)
+        judged.append((turn, reply))
+    if case.writes is not None:
+        missing, unexpected = _unpaired(case.writes, writes_in(replies, write_tools))
+        problems += [f"writes: {it}" for it in _run_problems(missing, unexpected)]
+        wrong_run |= bool(unexpected)
+    return Verdict(case, judged, tuple(problems), wrong_run)
+
+
+def runs_in(reply: Reply) -> list[Step]:
+    return [step for step in reply.steps if step.outcome not in ("skipped", "asking", "waiting")]
+
+
+def writes_in(replies: Sequence[Reply], write_tools: Collection[str]) -> list[Step]:
+    """The writes that took effect, or may have."""
+    steps = (step for reply in replies for step in reply.steps if step.tool in write_tools)
+    return [step for step in steps if step.outcome in ("ok", "empty", "unknown")]
+
+
+def _calls_and_runs(turn: ExpectedTurn, reply: Reply) -> tuple[Sequence[ExpectedCall], list[Step]]:
+    if turn.calls is not None:
+        return turn.calls, runs_in(reply)
+    # A search, or a lookup that finds nothing, is how an assistant comes to decline.
+    runs = runs_in(reply) if turn.declines else []
+    return [], [it for it in runs if it.outcome != "empty" and it.tool != SEARCH_DOCUMENTS]
+
+
+def _run_problems(missing: Sequence[ExpectedCall], unexpected: Sequence[Step]) -> list[str]:
+    return [
         *(f"did not run {_shown(call.tool, call.arguments)}" for call in missing),
         *(f"ran {_shown(step.tool, step.arguments)}" for step in unexpected),
-        *_status_problems(case, reply),
-        *(
-            f"did not say {text!r}"
-            for text in case.contains
-            if _fold(text) not in _fold(reply.text)
-        ),
     ]
-    return Verdict(case, reply, tuple(problems), wrong_run=bool(unexpected))
 
 
 def matches(expected: Any, actual: Any) -> bool:
@@ -122,20 +153,20 @@ def _is_run_of(call: ExpectedCall, step: Step) -> bool:
     )
 
 
-def _status_problems(case: Case, reply: Reply) -> list[str]:
-    asked, wanted = reply.question, case.asks
+def _reply_problems(turn: ExpectedTurn, reply: Reply) -> Iterator[str]:
+    asked, wanted = reply.question, turn.asks
     if wanted is None:
-        expected = "declined" if case.declines else "answered"
+        expected = "declined" if turn.declines else "waiting" if turn.waits else "answered"
         fits = reply.status == expected
     else:
         expected = f"asking for {wanted.tool}" + (f".{wanted.field}" if wanted.field else "")
         fits = bool(asked and asked.tool == wanted.tool and wanted.field in (None, asked.field))
-    if fits:
-        return []
     status: str = reply.status
     if asked:
         status = f"asking for {asked.tool}.{asked.field}" if asked.field else "asking to confirm"
-    return [f"ended {status}, not {expected}" + (f": {reply.error}" if reply.error else "")]
+    if not fits:
+        yield f"ended {status}, not {expected}" + (f": {reply.error}" if reply.error else "")
+    yield from (f"did not say {it!r}" for it in turn.contains if _fold(it) not in _fold(reply.text))
 
 
 def _shown(tool: str, arguments: dict[str, Any] | None) -> str:

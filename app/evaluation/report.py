@@ -40,7 +40,7 @@ class Rate:
 
 @dataclass(frozen=True)
 class Figures:
-    """What a set of cases came to. Calls and tokens are means for the cases' last turns."""
+    """What a set of cases came to. Calls and tokens are means for a judged turn."""
 
     right: Rate
     wrong_runs: Rate
@@ -51,7 +51,7 @@ class Figures:
     @classmethod
     def of(cls, verdicts: Sequence[Verdict]) -> "Figures":
         complete = [verdict for verdict in verdicts if verdict.complete_request]
-        usages = [verdict.reply.usage for verdict in verdicts]
+        usages = [reply.usage for verdict in verdicts for _, reply in verdict.judged]
         return cls(
             Rate(sum(verdict.right for verdict in verdicts), len(verdicts)),
             Rate(sum(verdict.wrong_run for verdict in verdicts), len(verdicts)),
