@@ -153,4 +153,5 @@ def _usage(reply: Reply) -> dict[str, Any]:
 
 def _extension(reply: Reply) -> dict[str, Any]:
     shown = schemas.Reply.of(reply)
-    return {"cuegraph": {n: getattr(shown, n) for n in ("thread", "status", "question", "sources")}}
+    names = ("thread", "status", "question", "sources", "data")
+    return {"cuegraph": {name: getattr(shown, name) for name in names}}

@@ -14,6 +14,7 @@ from cuegraph.state import reply as inner
 from cuegraph.state.questions import Question
 from cuegraph.state.sources import Source
 from cuegraph.state.steps import Step
+from cuegraph.threads import records
 
 
 class Message(BaseModel):
@@ -22,6 +23,9 @@ class Message(BaseModel):
     message: str
     reply_to: str | None = Field(None, description="The question's id: resending is then harmless.")
     stream: bool = Field(False, description="Answer with server-sent events.")
+    language: str | None = Field(None, description="Such as `hu`. The thread keeps it.")
+    locale: str | None = Field(None, description="Such as `en-GB`. The thread keeps it.")
+    timezone: str | None = Field(None, description="Such as `Asia/Tokyo`. The thread keeps it.")
 
 
 class Reply(BaseModel):
@@ -30,6 +34,7 @@ class Reply(BaseModel):
     text: str
     question: Question | None
     sources: list[Source]
+    data: dict[str, Any] = Field(description="What this turn's results carried for a UI.")
     steps: list[Step]
     usage: Usage
 
@@ -44,6 +49,13 @@ class Turn(BaseModel):
     message: str
     reply: Reply
     at: datetime
+    by: str | None = Field(
+        description="Null unless staff took the turn, which then has no message."
+    )
+
+    @classmethod
+    def of(cls, turn: records.Turn) -> Self:
+        return cls(message=turn.message, reply=Reply.of(turn.reply), at=turn.at, by=turn.by)
 
 
 class Cancelled(BaseModel):

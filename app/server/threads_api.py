@@ -51,7 +51,8 @@ def add_threads_api(api: APIRouter, assistant: Assistant, caller: Any, capacity:
         body: Message, thread: str | None, user: str | None, request: Request
     ) -> Response:
         streams = body.stream or request.headers.get("accept") == "text/event-stream"
-        events = assistant.stream(body.message, thread=thread, user=user, reply_to=body.reply_to)
+        options = body.model_dump(exclude={"message", "stream"})
+        events = assistant.stream(body.message, thread=thread, user=user, **options)
         return TurnResponse(events, TypedEvents(streams), capacity)
 
     @api.post("/threads", **turn_route)
@@ -69,12 +70,8 @@ def add_threads_api(api: APIRouter, assistant: Assistant, caller: Any, capacity:
     @api.get("/threads/{thread}/messages", response_model=list[schemas.Turn])
     async def history(thread: Thread, user: str | None = caller) -> Response:
         """Every turn of the thread, oldest first."""
-        return json_response(
-            [
-                schemas.Turn(message=turn.message, reply=schemas.Reply.of(turn.reply), at=turn.at)
-                for turn in await assistant.history(thread, user=user)
-            ]
-        )
+        turns = await assistant.history(thread, user=user)
+        return json_response([schemas.Turn.of(turn) for turn in turns])
 
     @api.post("/threads/{thread}/cancel")
     async def cancel(thread: Thread, user: str | None = caller) -> schemas.Cancelled:

@@ -96,6 +96,26 @@ async def test_ask_click_stop_and_reload(page, client, desk):
     await expect(page.locator(".turn")).to_have_count(0)
 
 
+async def test_waiting_an_empty_reply_and_staff_turns(page, client, desk):
+    await visit(page, client.base_url)
+    await ask(page, "A person, please")
+    silent = await ask(page, "Anyone there?")
+    await expect(page.get_by_text("Waiting for staff").filter(visible=True)).to_have_count(1)
+    await expect(silent.locator(".note")).to_be_visible()
+    await expect(silent.locator(".text")).to_be_hidden()
+
+    [thread] = await desk.assistant.threads(everyone=True)
+    await desk.assistant.post(thread.id, "Yes, how can I help?", by="<b>agent-7</b>")
+    await desk.assistant.hand_back(thread.id)
+    await page.reload()
+
+    await expect(page.locator(".by")).to_have_text(["Staff: <b>agent-7</b>", "Staff"])
+    await expect(page.locator(".said")).to_have_text(["A person, please", "Anyone there?"])
+    await expect(page.get_by_text("Yes, how can I help?")).to_be_visible()
+    await expect(silent.locator(".reply")).to_be_hidden()
+    await expect(page.get_by_text("Waiting for staff").filter(visible=True)).to_have_count(0)
+
+
 async def test_markup_and_remote_images_stay_inert(page, tmp_path):
     with OpenAiServer() as elsewhere:  # it notes every path that it is asked for
         markup = (

@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from cuegraph.server import standalone, turns
-from cuegraph.testing import ScriptedModel
+from cuegraph.testing import ScriptedModel, call
 from support.openai_server import HANG, Failure, OpenAiServer
 from support.serving import (
     EXPLANATION,
@@ -35,6 +35,42 @@ async def test_a_conversation_is_held_read_and_forgotten(client, desk):
     ]
     assert (await client.delete(f"threads/{thread}")).json() == {"forgotten": True}
     assert await history(client, thread) == []
+
+
+async def test_a_thread_keeps_its_language_locale_and_time_zone():
+    model = ScriptedModel(call("dose"), "It is late.")
+    desk = make_desk(model=model)
+    async with desk.assistant, serving(desk.assistant) as client:
+        await say(client, "Dose", language="hu", locale="de-DE", timezone="asia/tokyo")
+        await say(client, "40")
+        asked = await say(client, "1.250")
+        await say(client, "nem")
+        await say(client, "What time is it?")
+
+    assert asked["question"]["options"] == ["igen", "nem"]
+    assert desk.runs == [("dose", 40, 1250, False)]
+    assert "+0900" in model.requests[-1].text
+
+
+@pytest.mark.parametrize("field", ["language", "locale", "timezone"])
+async def test_an_unknown_preference_is_refused_by_name(client, field):
+    response = await client.post("threads/t/messages", json={"message": "Dose", field: "Moon"})
+
+    assert response.status_code == 400
+    assert "'Moon' is no" in response.json()["error"]["message"]
+    assert await history(client) == []
+
+
+async def test_history_has_what_staff_did_and_the_data_for_a_ui(client, desk):
+    waiting = await say(client, "A discount, please")
+    [approval] = await desk.assistant.approvals()
+    await desk.assistant.approve(approval.id, by="manager-1")
+
+    asked, approved = (await client.get("threads/t/messages")).json()
+
+    assert (waiting["status"], waiting["data"], asked["by"]) == ("waiting", {}, None)
+    assert (approved["message"], approved["by"]) == ("", "manager-1")
+    assert approved["reply"]["data"] == {"code": "TEN"}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from cuegraph import Plugin, Result
+from cuegraph import Context, Plugin, Result
 from cuegraph.testing import ScriptedModel, call
 from support.serving import make_desk
 
@@ -106,11 +106,12 @@ async def test_a_stopped_write_is_not_run_again_by_regenerating(make_assistant, 
     bank, started, runs = Plugin("bank"), asyncio.Event(), []
 
     @bank.tool(writes=True)
-    async def pay():
+    async def pay(ctx: Context):
         """The user wants to pay."""
         runs.append("pay")
         started.set()
-        await asyncio.Event().wait()
+        while not ctx.cancelled:
+            await asyncio.sleep(0.01)
 
     confirming = await Chat(make_assistant(bank, ScriptedModel(call(pay)), **storage)).say("Pay")
     paying = asyncio.create_task(confirming.say("yes"))

@@ -11,7 +11,7 @@ import uvicorn
 
 from cuegraph import Assistant, Context, Result, Source
 from cuegraph.server import serve
-from cuegraph.testing import ScriptedModel, call
+from cuegraph.testing import ScriptedModel, call, decline
 from support.shop import make_shop
 
 # The first words of a message, and the calls that the desk's model makes for it.
@@ -26,6 +26,8 @@ ROUTES = {
     "who am i": call("whoami"),
     "add a note": call("note"),
     "flood": call("flood"),
+    "a person": call("person"),
+    "a discount": call("discount"),
 }
 EXPLANATION = "It is **quite** simple, once explained."
 
@@ -45,10 +47,10 @@ class Desk:
 
 
 def respond(request):
-    if not request.tools:
+    last = request.messages[-1].text
+    if "<results>" in last:
         return EXPLANATION
-    said = request.messages[-1].text.lower()
-    return [found for words, found in ROUTES.items() if said.startswith(words)] or "No tool fits."
+    return [found for words, found in ROUTES.items() if last.lower().startswith(words)] or decline()
 
 
 def make_desk(**options):
@@ -99,6 +101,16 @@ def make_desk(**options):
             await asyncio.sleep(0)
         desk.waiting.set()
         return await wait(ctx)
+
+    @plugin.tool
+    async def person():
+        """The user wants to talk to a person."""
+        return Result.handover("They asked for a person.")
+
+    @plugin.tool(writes=True, confirm=False, approver="manager")
+    async def discount():
+        """The user wants a discount."""
+        return Result.answer("You have 10% off.", data={"code": "TEN"})
 
     options.setdefault("model", ScriptedModel(*[respond] * 5_000))
     desk.assistant = Assistant([plugin], **options)

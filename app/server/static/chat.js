@@ -36,7 +36,7 @@ async function load() {
     if (sessionStorage.getItem(RUNNING)) await api.json("POST", `threads/${thread}/cancel`);
     sessionStorage.removeItem(RUNNING);
     for (const turn of await api.json("GET", `threads/${thread}/messages`)) {
-      finish(addTurn(turn.message), turn.reply);
+      finish(addTurn(turn), turn.reply);
     }
   } catch (error) {
     if (error.code !== "not_your_thread") throw error;
@@ -63,7 +63,7 @@ async function takeTurn(message) {
   if (Array.from(message).length > about.message_chars) {
     throw new ApiError(`A message may have ${about.message_chars.toLocaleString()} characters.`);
   }
-  const view = addTurn(message);
+  const view = addTurn({ message, by: null });
   const start = Promise.withResolvers();
   started = start.promise;
   sessionStorage.setItem(RUNNING, "yes");
@@ -101,8 +101,8 @@ async function startOver({ forget }) {
   });
 }
 
-function addTurn(message) {
-  const view = new TurnView(message, send, following);
+function addTurn(turn) {
+  const view = new TurnView(turn, send, following);
   $("turns").append(view.node);
   return view;
 }

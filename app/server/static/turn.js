@@ -1,4 +1,4 @@
-// One message and its reply, on the page.
+// One message and its reply, on the page. A turn by staff has a name in place of the message.
 
 import { element } from "./dom.js";
 import { link, renderMarkdown } from "./markdown.js";
@@ -8,6 +8,7 @@ const OUTCOMES = {
   ok: "",
   empty: "found nothing",
   asking: "needs an answer",
+  waiting: "needs approval",
   timed_out: "timed out",
   unknown: "outcome unknown",
   cancelled: "stopped",
@@ -18,6 +19,7 @@ export class TurnView {
   #text = element("div", { className: "text" });
   #options = element("div", { className: "options" });
   #sources = element("div", { className: "sources" });
+  #note = element("p", { className: "note" });
   #runs = [];
   #markdown = "";
   #shown = "";
@@ -25,12 +27,15 @@ export class TurnView {
   #pause = 0;
 
   /** `onOption(label)` hears of a click. Each change to the page is made through `change(fn)`. */
-  constructor(message, onOption, change) {
+  constructor({ message, by }, onOption, change) {
     this.onOption = onOption;
     this.change = change;
+    const parts = [this.#steps, this.#text, this.#options, this.#sources, this.#note];
     this.node = element("article", { className: "turn", ariaBusy: "true" }, [
-      element("p", { className: "said", dir: "auto" }, [message]),
-      element("div", { className: "reply" }, [this.#steps, this.#text, this.#options, this.#sources]),
+      by === null
+        ? element("p", { className: "said", dir: "auto" }, [message])
+        : element("p", { className: "by", dir: "auto" }, [by ? `Staff: ${by}` : "Staff"]),
+      element("div", { className: "reply" }, parts),
     ]);
   }
 
@@ -56,6 +61,7 @@ export class TurnView {
     this.#draw();
     this.node.ariaBusy = "false";
     this.node.dataset.status = status;
+    if (status === "waiting") this.#note.append("Waiting for staff. Reload to see their answer.");
     for (const label of question?.options ?? []) {
       // The second half of a double click could land on the next question's "yes".
       const onclick = (event) => event.detail < 2 && this.onOption(label);
