@@ -53,6 +53,7 @@ def build_parser() -> ArgumentParser:
     add("tools", "inspection", "list the tools and their fields")
     _graph(add("graph", "inspection", "print the graph as Mermaid", json=False))
     _eval(add("eval", "evaluation", "run regression cases through the assistant"))
+    _case(add("case", "evaluation", "print a stored conversation as a regression case", json=False))
     _serve(add("serve", "service", "serve the HTTP API and the chat page", json=False))
     return root
 
@@ -73,7 +74,11 @@ def _add_docs(parser: ArgumentParser) -> None:
 
 
 def _chat(parser: ArgumentParser) -> None:
-    parser.add_argument("--thread", type=_text, metavar="ID", help="the conversation to continue")
+    add = parser.add_argument
+    add("--thread", type=_text, metavar="ID", help="the conversation to continue")
+    add("--language", type=_text, metavar="CODE", help="of the assistant's own phrases, such as hu")
+    add("--locale", type=_text, metavar="CODE", help="how you write numbers and dates: en_GB")
+    add("--timezone", type=_text, metavar="NAME", help="yours, such as Asia/Tokyo")
     _add_docs(parser)
 
 
@@ -122,6 +127,11 @@ def _eval(parser: ArgumentParser) -> None:
     add("--concurrency", type=_between(1, 1_000), default=1, metavar="N", help="cases at once (1)")
     add("--fresh", action="store_true", help="do not resume an interrupted run")
     _add_docs(parser)
+
+
+def _case(parser: ArgumentParser) -> None:
+    parser.add_argument("thread", type=_text, metavar="THREAD", help="the conversation's id")
+    parser.add_argument("--user", type=_text, metavar="ID", help="whose it is, if anyone's")
 
 
 def _serve(parser: ArgumentParser) -> None:

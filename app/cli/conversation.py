@@ -5,32 +5,46 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator
+from datetime import datetime
+from itertools import takewhile
 from uuid import uuid4
 
-from cuegraph import Assistant, InvalidInputError, LimitExceededError
+from cuegraph import Assistant, InvalidInputError, LimitExceededError, TextDelta, TurnFinished
 from cuegraph.ai.connect import is_local
 from cuegraph.cli import terminal
 from cuegraph.cli.loading import mention_default_model, open_assistant
 from cuegraph.cli.turn import TurnView, on_interrupt, take_turn
+from cuegraph.state.preferences import Preferences, checked_preferences
 
 _EXIT_STATUS = {"failed": 1, "cancelled": terminal.INTERRUPTED}
 _KEYS = "Ctrl-C stops an answer, /new starts afresh, and Ctrl-D or /quit leaves."
 
 
 async def ask(arguments: Namespace) -> int:
-    thread = arguments.thread or _new_thread()
+    thread, preferences = (
+        arguments.thread or _new_thread(),
+        await checked_preferences(vars(arguments)),
+    )
     async with open_assistant(arguments) as assistant:
         mention_default_model(assistant, arguments)
+        if not arguments.json:
+            await _show_staff_turns(assistant, thread, set())
         view = (lambda event: None) if arguments.json else TurnView()
-        reply = await take_turn(assistant, " ".join(arguments.text), thread, view)
+        reply = await take_turn(assistant, " ".join(arguments.text), thread, preferences, view)
     if arguments.json:
         terminal.show_json(reply.model_dump(mode="json"))
     elif reply.question and not arguments.thread:
         terminal.note(f"To answer, run this command with your reply and --thread {thread}")
+    elif reply.status == "waiting" and not arguments.thread:
+        terminal.note(f"To see their answer, run chat with --thread {thread}")
     return _EXIT_STATUS.get(reply.status, 0)
 
 
 async def chat(arguments: Namespace) -> int:
+    thread, preferences = (
+        arguments.thread or _new_thread(),
+        await checked_preferences(vars(arguments)),
+    )
     async with open_assistant(arguments) as assistant:
         mention_default_model(assistant, arguments)
         await _load_models(assistant)
@@ -38,11 +52,7 @@ async def chat(arguments: Namespace) -> int:
             from cuegraph.demo import EXAMPLES, NOTICE
 
             terminal.note("\n  ".join([f"A genetics helpdesk. {NOTICE} Try:", *EXAMPLES]))
-        thread = arguments.thread or _new_thread()
-        if sys.stdin.isatty():
-            await _converse(assistant, _typed_lines(), thread, at_keyboard=True)
-            return 0
-        return await _converse(assistant, _piped_lines(), thread, at_keyboard=False)
+        return await _converse(assistant, thread, preferences)
 
 
 async def _load_models(assistant: Assistant) -> None:
@@ -53,18 +63,18 @@ async def _load_models(assistant: Assistant) -> None:
         await embeddings.embed(["Hello"])
 
 
-async def _converse(
-    assistant: Assistant, lines: AsyncIterator[str], thread: str, *, at_keyboard: bool
-) -> int:
+async def _converse(assistant: Assistant, thread: str, preferences: Preferences) -> int:
     """A person goes on after a failed or stopped turn. A script ends there, with its status."""
-    spoken = False
-    async for line in lines:
+    at_keyboard, spoken, shown = sys.stdin.isatty(), False, set[datetime]()
+    await _show_staff_turns(assistant, thread, shown)
+    async for line in _typed_lines() if at_keyboard else _piped_lines():
+        await _show_staff_turns(assistant, thread, shown)
         if line in ("/quit", "/exit"):
             break
         if line == "/new":
             thread, spoken = _new_thread(), False
         elif line:
-            status = await _respond(assistant, line, thread)
+            status = await _respond(assistant, line, thread, preferences)
             spoken = True
             if status and not at_keyboard:
                 return status
@@ -74,9 +84,23 @@ async def _converse(
     return 0
 
 
-async def _respond(assistant: Assistant, message: str, thread: str) -> int:
+async def _show_staff_turns(assistant: Assistant, thread: str, shown: set[datetime]) -> None:
+    """Prints what staff have done since the user last wrote, apart from what was `shown`."""
+    latest = takewhile(lambda turn: turn.by is not None, reversed(await assistant.history(thread)))
+    for turn in reversed([turn for turn in latest if turn.at not in shown]):
+        shown.add(turn.at)
+        terminal.show(f"Staff: {turn.by}" if turn.by else "Staff")
+        view = TurnView()
+        view(TextDelta(turn.reply.text))
+        view(TurnFinished(turn.reply))
+        terminal.show()
+
+
+async def _respond(
+    assistant: Assistant, message: str, thread: str, preferences: Preferences
+) -> int:
     try:
-        reply = await take_turn(assistant, message, thread, TurnView())
+        reply = await take_turn(assistant, message, thread, preferences, TurnView())
     except (InvalidInputError, LimitExceededError) as error:
         terminal.error(str(error))
         return 1

@@ -1,13 +1,13 @@
-"""`eval`."""
+"""`eval` and `case`."""
 
 from argparse import Namespace
 from itertools import count
 
 from cuegraph.ai.connect import default_model
 from cuegraph.cli import terminal
-from cuegraph.cli.loading import mention_default_model, open_assistant
+from cuegraph.cli.loading import build_assistant, mention_default_model, open_assistant
 from cuegraph.cli.progress import bars
-from cuegraph.evaluation import evaluate, load_cases
+from cuegraph.evaluation import case_from_thread, evaluate, load_cases
 
 
 async def eval(arguments: Namespace) -> int:
@@ -35,3 +35,10 @@ async def eval(arguments: Namespace) -> int:
     else:
         terminal.show(str(report))
     return 0 if report.passed(arguments.min_right) else 1
+
+
+async def case(arguments: Namespace) -> int:
+    async with build_assistant(arguments) as assistant:
+        made = await case_from_thread(assistant, arguments.thread, user=arguments.user)
+    terminal.write(f"\n{made.to_yaml()}")  # the file that it is added to may end mid-line
+    return 0

@@ -16,6 +16,7 @@ from cuegraph import (
     TurnFinished,
 )
 from cuegraph.cli import terminal
+from cuegraph.state.preferences import Preferences
 
 _RETRY_SECONDS = 0.05
 
@@ -59,10 +60,16 @@ class TurnView:
             terminal.show()
         for source in reply.sources:
             terminal.show(f"Source: {terminal.place(source.source, source.page)}")
+        if reply.status == "waiting":
+            terminal.note("Waiting for staff.")
 
 
 async def take_turn(
-    assistant: Assistant, message: str, thread: str, view: Callable[[Event], None]
+    assistant: Assistant,
+    message: str,
+    thread: str,
+    preferences: Preferences,
+    view: Callable[[Event], None],
 ) -> Reply:
     """Ctrl-C cancels the turn, whose reply then says what had been done by that time."""
     loop, interrupted = asyncio.get_running_loop(), asyncio.Event()
@@ -75,7 +82,7 @@ async def take_turn(
     watcher = asyncio.create_task(cancel_when_interrupted())
     try:
         with on_interrupt(lambda *_: loop.call_soon_threadsafe(interrupted.set)):
-            async with aclosing(assistant.stream(message, thread=thread)) as events:
+            async with aclosing(assistant.stream(message, thread=thread, **preferences)) as events:
                 async for event in events:
                     view(event)
     finally:

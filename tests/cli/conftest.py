@@ -30,6 +30,11 @@ def sink() -> None:
     """Fails."""
     raise KeyError("hull")
 
+@plugin.tool
+def harbour_master() -> Result:
+    """The user wants a person."""
+    return Result.handover("They want a person.")
+
 plugins = [plugin]
 assistant = Assistant(plugins)
 number = 7

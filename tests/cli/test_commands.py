@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from cuegraph import Reply
-from cuegraph.testing import call
+from cuegraph import Assistant, Reply
+from cuegraph.testing import call, decline
 from support.openai_server import Failure, OpenAiServer
 
 HARBOUR = ("--app", "harbour:plugin")
@@ -70,6 +70,44 @@ def test_a_question_shows_its_options_and_how_to_answer(cuegraph, model):
     assert "  1. yes\n  2. no\n" in asked.out
     assert "25%" in answered.out
     assert answered.out.endswith("cystic-fibrosis.condition.md\n")
+
+
+def test_a_thread_keeps_its_language_and_time_zone(cuegraph, model):
+    model.add([call("tide")], [call("tide")])
+
+    asked = cuegraph("ask", "Tide?", *HARBOUR, "--thread", "t", "--timezone", "Asia/Tokyo")
+    in_german = cuegraph(
+        "ask", "I want to know the tide", *HARBOUR, "--thread", "t", "--language", "de"
+    )
+
+    assert asked.out == "Which port?\n"
+    assert "Which" not in in_german.out
+    assert "port" in in_german.out
+    assert "+0900" in model.requests[-1].text
+
+
+def test_waiting_an_empty_reply_and_staff_turns(cuegraph, model, monkeypatch):
+    model.add([call("harbour_master")])
+    handed_over = cuegraph("ask", "A person, please", *HARBOUR, "--thread", "t")
+    silent = cuegraph("ask", "Hello?", *HARBOUR, "--thread", "t")
+    with Assistant([], model="unused", data=".cuegraph") as staff:
+        staff.ai.wait(staff.post("t", "Ahoy.", by="agent-7"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("\nThanks\n"))
+
+    resumed = cuegraph("chat", *HARBOUR, "--thread", "t")
+
+    assert handed_over.out.strip()
+    assert (silent.status, silent.out, silent.err) == (0, "", "Waiting for staff.\n")
+    assert resumed.out.strip() == "Staff: agent-7\nAhoy."
+
+
+def test_a_thread_is_printed_as_a_case_for_eval(cuegraph, model, folder):
+    model.add(TIDE, TIDE, decline())
+    cuegraph("ask", "Tide in Dover?", *HARBOUR, "--thread", "t")
+
+    (folder / "cases.yaml").write_text(cuegraph("case", "t", *HARBOUR).out)
+
+    assert [cuegraph("eval", "cases.yaml", *HARBOUR).status for _ in range(2)] == [0, 1]
 
 
 def test_a_folder_of_documents_makes_a_cited_assistant(cuegraph, model, monkeypatch):
@@ -226,6 +264,8 @@ def test_the_default_model_is_announced_and_not_loaded_needlessly(cuegraph, monk
         (["search", "x", "--limit", "many"], 2, "many"),
         (["eval", "cases.yaml", "--min-right", "90"], 2, "90"),
         (["forget"], 2, "PATH"),
+        (["chat", "--timezone", "Moon"], 1, "'Moon' is no time zone"),
+        (["case", "nowhere"], 1, "nowhere"),
         (["ingest", "nowhere"], 1, "nowhere"),
         (["ingest", "docs", "--no-embed", "--data", "harbour.py"], 1, "harbour.py"),
         (["ask", "hi", "--model", "x", "--data", "harbour.py"], 1, "harbour.py"),
@@ -242,7 +282,7 @@ def test_the_default_model_is_announced_and_not_loaded_needlessly(cuegraph, monk
         (["tools", "--app", "harbour:number"], 1, "int"),
         (["tools", "--app", "harbour:assistant", "--data", "x"], 1, "--data"),
         (["tools", "--demo", "--domain", "retail"], 1, "genetics"),
-        (["ask", "hi", *HARBOUR, "--model", "gpt-5-mini"], 1, "OPENAI_API_KEY"),
+        (["ask", "hi", *HARBOUR, "--model", "gpt-6-luna"], 1, "OPENAI_API_KEY"),
         (["ask", "hi", *HARBOUR, "--model", "local:nowhere.gguf"], 1, "nowhere.gguf"),
         (["ask", "hi" * 500_000, "--model", "x"], 1, "limit"),
     ],

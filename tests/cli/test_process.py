@@ -48,7 +48,7 @@ def test_a_chat_at_the_keyboard(terminal, model):
 
     type_at_prompt(chat, f"in Doverr\x7f{HOME}Tide \r")
     chat.expect_exact("High tide in Dover is at noon.")
-    assert model.requests[0].body["messages"][-1]["content"] == "Tide in Dover"
+    assert model.requests[0].messages[-1]["content"].splitlines()[0] == "Tide in Dover"
 
     type_at_prompt(chat, "Dredge\r")
     chat.expect_exact("dredge: digging]0;title")
@@ -58,7 +58,7 @@ def test_a_chat_at_the_keyboard(terminal, model):
     type_at_prompt(chat, "unsent\x03")
     type_at_prompt(chat, f"{UP}{UP}\r")
     chat.expect_exact("High tide in Dover is at noon.")
-    assert model.requests[2].body["messages"][-1]["content"] == "Tide in Dover"
+    assert model.requests[2].messages[-1]["content"].splitlines()[0] == "Tide in Dover"
 
     type_at_prompt(chat, "\x04")
     chat.expect_exact("--thread")
