@@ -11,7 +11,6 @@ from cuegraph import Ask, Context, Needs, Result, Source, normalize_label
 from cuegraph.demo.plugin import CONDITION, genetics
 
 MOST_CHOICES = 8
-_FILLER = {"a", "and", "condition", "disease", "disorder", "of", "s", "syndrome", "the"}
 
 
 class Condition(BaseModel):
@@ -58,14 +57,20 @@ def _meant_by(typed: str, names: Sequence[str]) -> list[str]:
 
 def _spelled_like(typed: str, names: Sequence[str]) -> list[str]:
     """These are only ever offered: two letters part hyperkalemia from hypokalemia."""
-    by_spelling = {" ".join(_words(name)): name for name in names}
-    close = get_close_matches(" ".join(_words(typed)), by_spelling, n=4, cutoff=0.75)
-    return [by_spelling[spelling] for spelling in close]
+    words = _words(typed)
+
+    def fits(name: list[str]) -> bool:
+        starts_alike = words[:1] == name[:1]  # as "Marfan disease" and "Marfan syndrome" do
+        return starts_alike or all(get_close_matches(word, name, cutoff=0.75) for word in words)
+
+    fitting = [name for name in names if words and fits(_words(name))]
+    return get_close_matches(typed, fitting, n=4, cutoff=0)
 
 
 def _words(name: str) -> list[str]:
-    words = re.findall(r"\w+", normalize_label(name))
-    return [word.removesuffix("s") for word in words if word not in _FILLER]
+    """Without a final s, so that "Huntington's" is "Huntington"."""
+    words = (word.removesuffix("s") for word in re.findall(r"\w+", normalize_label(name)))
+    return [word for word in words if word]
 
 
 def _initials(name: str) -> str:

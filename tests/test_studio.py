@@ -1,5 +1,9 @@
-"""`langgraph dev` serves the demo's graphs, and `langgraph_sdk` drives them."""
+"""`langgraph dev` serves the demo's graphs, and `langgraph_sdk` drives them.
 
+Its detector of blocking calls is on, so a node that blocks the event loop fails.
+"""
+
+import json
 import socket
 import subprocess
 import time
@@ -8,7 +12,7 @@ import httpx
 import pytest
 from langgraph_sdk import get_client
 
-from cuegraph.testing import call
+from cuegraph.testing import agree, call
 from support.installs import copy_of_checkout, environment, new_environment
 from support.openai_server import OpenAiServer
 
@@ -17,6 +21,32 @@ OFFLINE = {
     "LANGGRAPH_NO_VERSION_CHECK": "true",
     "LANGSMITH_TRACING": "false",
 }
+
+CLINIC = '''
+import time
+from datetime import date
+from typing import Annotated
+
+from cuegraph import Ask, Plugin, Result, build_graph
+
+clinic = Plugin("clinic")
+
+
+@clinic.tool(writes=True)
+async def book(kilograms: float, day: date, seats: Annotated[int, Ask("How many seats?")]):
+    """The user wants an appointment."""
+    return Result.answer(f"Booked {seats} on {day}, for {kilograms} kg.")
+
+
+@clinic.tool
+async def careless():
+    """Blocks the event loop."""
+    time.sleep(0.01)
+    return Result.answer("Nobody noticed.")
+
+
+graph = build_graph([clinic], data=".cuegraph/clinic")
+'''
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +58,10 @@ def model():
 @pytest.fixture(scope="module")
 def studio(model, tmp_path_factory):
     source = copy_of_checkout(tmp_path_factory.mktemp("source"))
+    (source / "clinic.py").write_text(CLINIC)
+    config = json.loads((source / "langgraph.json").read_text())
+    config["graphs"]["clinic"] = "./clinic.py:graph"
+    (source / "langgraph.json").write_text(json.dumps(config))
     venv = tmp_path_factory.mktemp("studio") / "venv"
     programs = new_environment(venv, source, "--group", f"{source}/pyproject.toml:studio")
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -77,10 +111,31 @@ async def test_the_chat_goes_through_questions_and_their_resumes(client, model):
     assert len(model.requests) == 1
 
 
+async def test_a_number_a_date_a_question_and_a_confirmed_write_block_nothing(client, model):
+    model.add([call("book", kilograms=80.5, day="2031-03-15")], agree())
+    thread = (await client.threads.create())["thread_id"]
+    message = {"role": "user", "content": "Book me for 15 March 2031. I weigh 80.50 kg."}
+
+    first = await client.runs.wait(thread, "clinic", input={"messages": [message]})
+    second = await client.runs.wait(thread, "clinic", command={"resume": "twelve"})
+    last = await client.runs.wait(thread, "clinic", command={"resume": "Please do."})
+
+    assert [it["__interrupt__"][0]["value"]["field"] for it in (first, second)] == ["seats", None]
+    assert last["messages"][-1]["content"] == "Booked 12 on 2031-03-15, for 80.5 kg."
+
+
+async def test_the_detector_is_on(client, model):
+    model.add([call("careless")])
+
+    state = await client.runs.wait(None, "clinic", input={"messages": [("user", "Be careless")]})
+
+    assert "could not" in state["messages"][-1]["content"]
+
+
 async def test_the_chat_answers_from_what_the_ingestion_graph_read(client, model, tmp_path):
     article = tmp_path / "moon-fever.condition.md"
     article.write_text("# moon fever\n## Frequency\nIt affects 1 in 77 astronauts.")
-    model.add([call("condition_facts", condition="moon fever")], "One in 77.")
+    model.add([call("condition_facts", condition="moon fever", topic="frequency")], "One in 77.")
     message = {"role": "user", "content": "How common is moon fever?"}
 
     request = {"paths": [str(tmp_path)], "extract": False}

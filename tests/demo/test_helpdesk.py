@@ -7,27 +7,30 @@ import pytest
 
 from cuegraph import TextDelta, ToolProgress
 from cuegraph.demo import NOTICE, genetics, load_sheets
-from cuegraph.testing import ScriptedModel, call
+from cuegraph.testing import ScriptedModel, call, decline, said
 
 
-async def test_a_lookup_shows_the_model_the_section_asked_about(make_assistant):
-    model = ScriptedModel([call("condition_facts", condition="Marfan syndrome")], "1 in 5,000.")
+@pytest.mark.parametrize(
+    ("chosen", "shown", "left_out"),
+    [
+        ({"topic": "frequency"}, "1 in 5,000", "aorta"),
+        ({"topic": "treatment"}, "Beta blockers", "nearsighted"),
+        ({"topic": "symptoms"}, "nearsighted", "Beta blockers"),
+        ({}, "nearsighted", "Beta blockers"),
+    ],
+)
+async def test_a_lookup_shows_only_the_section_that_the_model_chose(
+    make_assistant, chosen, shown, left_out
+):
+    model = ScriptedModel([call("condition_facts", condition="Marfan", **chosen)], "So it is.")
     await load_sheets(assistant := make_assistant([genetics], model))
 
-    reply = await assistant.ask("How common is Marfan syndrome?")
+    reply = await assistant.ask("Lenne egy kérdésem: Marfan")
 
-    assert "1 in 5,000" in model.requests[1].text
-    assert "aorta" not in model.requests[1].text
+    assert shown in model.requests[1].text
+    assert left_out not in model.requests[1].text
+    assert reply.usage.model_calls == 2
     assert [Path(each.source).name for each in reply.sources] == ["marfan-syndrome.condition.md"]
-
-
-async def test_any_other_question_gets_the_whole_article(make_assistant):
-    model = ScriptedModel([call("condition_facts", condition="Marfan")], "With care.")
-    await load_sheets(assistant := make_assistant([genetics], model))
-
-    await assistant.ask("Can I lift weights with Marfan?")
-
-    assert all(word in model.requests[1].text for word in ("nearsighted", "5,000", "Beta blockers"))
 
 
 async def test_the_chain_runs_in_priority_order(helpdesk):
@@ -61,15 +64,16 @@ async def test_a_name_resolves_as_people_type_it(helpdesk, typed, meant):
 
 
 async def test_the_model_may_complete_a_name(helpdesk):
-    assistant = await helpdesk([call("genetic_summary", condition="Marfan syndrome")])
+    assistant = await helpdesk([call("genetic_summary", condition=said("Marfan syndrome"))])
 
     assert "FBN1" in (await assistant.ask("What causes marfan?")).text
 
 
-async def test_a_misspelled_name_is_asked_about(helpdesk):
-    assistant = await helpdesk([call("genetic_summary", condition="cystic fibrosys")])
+@pytest.mark.parametrize("typed", ["cystic fibrosys", "cistic fibrosis", "cystic fibrosis disease"])
+async def test_a_misspelled_name_is_asked_about(helpdesk, typed):
+    assistant = await helpdesk([call("genetic_summary", condition=typed)])
 
-    asked = await assistant.ask("What causes cystic fibrosys?")
+    asked = await assistant.ask(f"What causes {typed}?")
     reply = await assistant.ask("1", thread=asked.thread)
 
     assert asked.question.options == ["cystic fibrosis"]
@@ -88,10 +92,11 @@ async def test_a_name_that_fits_several_is_asked_about(helpdesk, add_article):
     ]
 
 
-async def test_an_unknown_name_is_not_taken_for_another(helpdesk):
-    assistant = await helpdesk([call("genetic_summary", condition="World Cup")])
+@pytest.mark.parametrize("typed", ["World Cup", "Noonan syndrome"])
+async def test_an_unknown_name_is_not_taken_for_another(helpdesk, typed):
+    assistant = await helpdesk([call("genetic_summary", condition=typed)], decline())
 
-    assert (await assistant.ask("Who won the World Cup?")).status == "declined"
+    assert (await assistant.ask(f"What is {typed}?")).status == "declined"
 
 
 async def test_the_risk_asks_about_each_parent(helpdesk):
