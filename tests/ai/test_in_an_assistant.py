@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -31,13 +32,13 @@ async def test_an_mcp_tool_works_in_a_runner_and_in_a_plugin(runner, server, mak
     assert server.requests[1].messages[-1]["content"] == "5 pears left"
 
     plugin = Plugin("store")
-    plugin.add(stock)
+    plugin.add(stock, writes=False)
     reply = await make_assistant([plugin], server.options()).ask("How many pears?")
     assert (reply.status, reply.text) == ("answered", "Five")
     assert "5 pears left" in server.requests[3].text
 
 
-async def test_an_invalid_object_that_escapes_a_tool_causes_one_replan(server, make_assistant):
+async def test_an_invalid_object_that_escapes_a_tool_goes_back_to_the_model(server, make_assistant):
     plugin = Plugin("report")
 
     @plugin.tool
@@ -53,7 +54,7 @@ async def test_an_invalid_object_that_escapes_a_tool_causes_one_replan(server, m
     server.add(call(counted), "many", "lots", call(plain))
     reply = await make_assistant([plugin], server.options()).ask("Report")
     assert reply.text == "Several."
-    assert "counted" not in server.requests[3].tools
+    assert re.search(r"\[counted.*\] failed:", server.requests[3].text)
     assert (reply.usage.model_calls, reply.usage.tokens) == (4, 60)
 
 

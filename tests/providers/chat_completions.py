@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 
+from jsonschema import Draft202012Validator
 from providers.mock import (
     CACHED_TOKENS,
     INPUT_TOKENS,
@@ -158,11 +159,10 @@ class Groq(ChatCompletions):
 
     def calls(self, said):
         for name, arguments in said.calls:
-            for key in (key for key, value in arguments.items() if value is None):
-                require(
-                    "null" in json.dumps(self.seen[-1].tools[name]["properties"][key]),
-                    f"Tool call validation failed: `/{key}`: expected string, but got null",
-                    code="tool_use_failed",
+            errors = Draft202012Validator(self.seen[-1].tools[name]).iter_errors(arguments)
+            for error in errors:
+                raise RefusedError(
+                    f"Tool call validation failed: {error.message}", code="tool_use_failed"
                 )
         return super().calls(said)
 

@@ -1,6 +1,7 @@
 """Each provider's real LangChain package, against a mock of that provider."""
 
 import asyncio
+from typing import Literal
 
 import pytest
 from blockbuster import blockbuster_ctx
@@ -17,7 +18,9 @@ from cuegraph import (
     IncompleteReplyError,
     Limits,
     ModelAuthenticationError,
+    Plugin,
     RefusalError,
+    Result,
     TruncatedReplyError,
 )
 from cuegraph.ai import ToolCall, ToolSpec
@@ -58,13 +61,30 @@ async def test_a_whole_conversation(provider, make_assistant):
 
     question = await assistant.ask(script.REFUND, thread="t")
     assert (question.status, question.text) == ("asking", "Card or voucher?")
+    assert "<check>" in provider.seen[-1].text
     confirmation = await assistant.ask(script.METHOD, thread="t")
     assert confirmation.status == "asking"
     assert not [run for run in runs if run[0] == "refund"]
-    done = await assistant.ask("yes", thread="t")
-    assert (done.status, done.text) == ("answered", "Refunded 10.42 by card.")
-    assert [run for run in runs if run[0] == "refund"] == [("refund", 1042, "card")]
+    done = await assistant.ask(script.CONSENT, thread="t")
+    assert (done.status, done.text) == ("answered", "Refunded 10.43 by card.")
+    assert [run for run in runs if run[0] == "refund"] == [("refund", 1043, "card")]
     assert provider.refusals == []
+
+
+async def test_the_model_may_write_null_for_an_optional_field(provider, make_assistant):
+    plugin = Plugin("sky")
+
+    @plugin.tool
+    async def weather(city: str, day: int | None = None, unit: Literal["C", "F"] | None = None):
+        """The forecast."""
+        return Result.answer(f"{city}, {day}, {unit}")
+
+    reply = await make_assistant([plugin], provider.options()).ask(script.FORECAST)
+
+    assert (reply.text, reply.error, provider.refusals) == ("Oslo, None, None", None, [])
+    fields = provider.seen[0].tools["weather"]["properties"]
+    assert "integer" in str(fields["day"]).lower()
+    assert "'F'" in str(fields["unit"])
 
 
 @streamed_or_not
