@@ -78,7 +78,8 @@ def draw(graph: CompiledStateGraph[Any, Any, Any, Any]) -> str:
 
 def _lay_out(names: list[str], edges: list[tuple[str, str]]) -> dict[str, _Box]:
     """Each leaf has a row, and a parent stands level with the middle of its children."""
-    order = {name: place for place, name in enumerate(names)}
+    # `clarify` takes the top row, so that the edge from `route` to `read_reply` crosses no box.
+    order = {name: place for place, name in enumerate(names)} | {"clarify": -1}
     targets: dict[str, list[str]] = {name: [] for name in names}
     for source, target in sorted(edges, key=lambda edge: order[edge[1]]):
         targets[source].append(target)
@@ -116,10 +117,10 @@ def _kind(name: str, parent: _Box | None) -> str:
 def _arrows(
     boxes: dict[str, _Box], edges: dict[tuple[str, str], bool], rim: float
 ) -> Iterator[str]:
-    top = MARGIN / 2
     for (start, end), conditional in edges.items():
         source, target = boxes[start], boxes[end]
         style = LINE + ' marker-end="url(#cuegraph-head)"' + ' stroke-dasharray="4 3"' * conditional
+        top = MARGIN / (4 if source.children else 2)  # leaves share one line back to `plan`
         descent = f"V{top:g}H{target.x + target.width / 2:g}V{target.y - HEIGHT / 2:g}"
         if target in source.children:
             bend = target.x - GAP / 2

@@ -83,6 +83,10 @@ def test_a_graph_and_its_copies_draw_every_node_and_edge_apart(make_assistant, t
         ]
         for (x, y, width, height), (x2, y2, width2, _) in combinations(boxes, 2):
             assert x + width < x2 or x2 + width2 < x or abs(y - y2) > height
+        for path in picture.findall(f"{SVG}path"):
+            if descent := re.search(r"V[\d.]+H([\d.]+)V([\d.]+)$", path.get("d")):
+                at, bottom = map(float, descent.groups())
+                assert not [y for x, y, width, _ in boxes if x < at < x + width and y < bottom]
 
 
 async def test_the_timeline_groups_only_what_started_together(make_assistant):
