@@ -41,7 +41,7 @@ async def read_note(number: int) -> str:
 def respond(request: Json) -> str | list[Call]:
     last = request["messages"][-1]["content"]
     number = int(last.rpartition("Read me note ")[2].split()[0])
-    return [Call("read_note", {"number": number})] if "tools" in request else prose(-number)
+    return prose(-number) if "<results>" in last else [Call("read_note", {"number": number})]
 
 
 async def talk(assistant: Assistant, thread: str, first: int, last: int) -> float:

@@ -65,17 +65,23 @@ async def scripted_model(request: web.Request) -> web.StreamResponse:
     prompt = json.dumps(body["messages"])
     [parcel] = {int(number) for number in re.findall(r"\b7\d{5}\b", prompt)}  # never another's
     await asyncio.sleep(LATENCY_SECONDS)
+    function = {"name": "track", "arguments": json.dumps({"parcel": parcel})}
+    calls = [{"index": 0, "id": "1", "type": "function", "function": function}]
+    calling = {"role": "assistant", "content": None, "tool_calls": calls}
     if not body.get("stream"):
-        function = {"name": "track", "arguments": json.dumps({"parcel": parcel})}
-        calls = [{"id": "1", "type": "function", "function": function}]
-        message = {"role": "assistant", "content": None, "tool_calls": calls}
-        return web.json_response({"choices": [{"message": message, "finish_reason": "tool_calls"}]})
+        return web.json_response({"choices": [{"message": calling, "finish_reason": "tool_calls"}]})
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
-    for word in answer_for(parcel):
-        chunk = {"choices": [{"delta": {"content": word}}]}
-        await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        await asyncio.sleep(WORD_SECONDS)
+
+    async def send(delta: dict[str, Any]) -> None:
+        await response.write(f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n".encode())
+
+    if "<results>" in body["messages"][-1]["content"]:
+        for word in answer_for(parcel):
+            await send({"role": "assistant", "content": word})
+            await asyncio.sleep(WORD_SECONDS)
+    else:
+        await send(calling)
     last = {"choices": [{"delta": {}, "finish_reason": "stop"}]}
     await response.write_eof(f"data: {json.dumps(last)}\n\ndata: [DONE]\n\n".encode())
     return response

@@ -83,9 +83,9 @@ def respond(request: Json) -> str | list[Call]:
     last = request["messages"][-1]["content"]
     offered = {tool["function"]["name"] for tool in request.get("tools", ())}
     if "Read me note" in last:
-        return long_thread.respond(request) if "read_note" in offered or not offered else CANNOT
-    for tool in offered & REQUESTS.keys():
-        if asked := re.fullmatch(re.escape(REQUESTS[tool]).replace(r"\{\}", r"(\d+)"), last):
+        return long_thread.respond(request) if "read_note" in offered else CANNOT
+    for tool in () if "<results>" in last else offered & REQUESTS.keys():
+        if asked := re.match(re.escape(REQUESTS[tool]).replace(r"\{\}", r"(\d+)"), last):
             return [Call(tool, {"count": int(asked[1])})]
     fact = re.search(rf"\d+ crates in all|{NEEDLE}", last)
     return fact[0] if fact else CANNOT
