@@ -32,7 +32,10 @@ _serializer = JsonPlusSerializer()
 
 @dataclass(frozen=True)
 class Saved:
-    """A checkpoint. Each of its pending `writes` is a task id, an index, a channel and a value."""
+    """A checkpoint. A write is a checkpoint's id, a task's id, an index, a channel and a value.
+
+    LangGraph may send a checkpoint's writes before that checkpoint, so later ones wait here too.
+    """
 
     checkpoint: Checkpoint
     metadata: CheckpointMetadata
@@ -48,8 +51,13 @@ class Saved:
         return cls(checkpoint, {"source": "update", "step": 0, "parents": {}})
 
     @property
+    def pending(self) -> list[tuple[str, str, Any]]:
+        own = (write for write in self.writes if write[0] == self.checkpoint["id"])
+        return [(task, channel, value) for _, task, _, channel, value in own]
+
+    @property
     def is_interrupted(self) -> bool:
-        return any(channel == INTERRUPT for _, _, channel, _ in self.writes)
+        return any(channel == INTERRUPT for _, channel, _ in self.pending)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -70,6 +78,9 @@ class Saved:
         with reading_stored_data():
             fields = _serializer.loads_typed(("msgpack", data))
             return cls(**fields | {"checkpoint": _serializer.loads_typed(fields["checkpoint"])})
+
+
+_NOTHING_YET = Saved(empty_checkpoint() | {"id": ""}, {})
 
 
 @dataclass
@@ -95,9 +106,9 @@ class LatestCheckpointSaver(BaseCheckpointSaver[int]):
             saved = stage.saved
         else:
             saved = await self._database.transact(lambda sql: _load(sql, *place), durable=False)
-        if saved is None or get_checkpoint_id(config) not in (None, saved.checkpoint["id"]):
-            return None
-        return _as_tuple(saved, *place)
+        latest = saved.checkpoint["id"] if saved else ""
+        is_wanted = latest and get_checkpoint_id(config) in (None, latest)
+        return _as_tuple(saved, *place) if saved and is_wanted else None
 
     async def alist(
         self,
@@ -119,7 +130,8 @@ class LatestCheckpointSaver(BaseCheckpointSaver[int]):
         for one in [
             it
             for it in found
-            if (filter or {}).items() <= it.metadata.items()
+            if it.checkpoint["id"]
+            and (filter or {}).items() <= it.metadata.items()
             and given.get("checkpoint_id") in (None, it.checkpoint["id"])
             and (not newest or it.checkpoint["id"] < newest)
         ][:limit]:
@@ -132,10 +144,12 @@ class LatestCheckpointSaver(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        saved = Saved(
-            checkpoint, get_checkpoint_metadata(config, metadata), get_checkpoint_id(config)
-        )
-        await self._change(config, lambda _: saved)
+        def put(old: Saved | None) -> Saved:
+            writes = [it for it in (old.writes if old else ()) if it[0] >= checkpoint["id"]]
+            described = get_checkpoint_metadata(config, metadata)
+            return Saved(checkpoint, described, get_checkpoint_id(config), writes)
+
+        await self._change(config, put)
         return _config(*_place(config), checkpoint["id"])
 
     async def aput_writes(
@@ -145,16 +159,15 @@ class LatestCheckpointSaver(BaseCheckpointSaver[int]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        def add(saved: Saved | None) -> Saved | None:
-            if saved is None or saved.checkpoint["id"] != get_checkpoint_id(config):
-                return saved
-            pending = {(task, index): rest for task, index, *rest in saved.writes}
+        def add(saved: Saved | None) -> Saved:
+            saved = saved or _NOTHING_YET
+            known = {tuple(write[:3]): write[3:] for write in saved.writes}
             for position, (channel, value) in enumerate(writes):
                 # An interrupt or an error replaces the task's last. Any other write stays.
-                index = WRITES_IDX_MAP.get(channel, position)
-                if index < 0 or (task_id, index) not in pending:
-                    pending[task_id, index] = [channel, value]
-            return replace(saved, writes=[[*key, *rest] for key, rest in pending.items()])
+                key = (get_checkpoint_id(config), task_id, WRITES_IDX_MAP.get(channel, position))
+                if channel in WRITES_IDX_MAP or key not in known:
+                    known[key] = [channel, value]
+            return replace(saved, writes=[[*key, *rest] for key, rest in known.items()])
 
         await self._change(config, add)
 
@@ -163,16 +176,14 @@ class LatestCheckpointSaver(BaseCheckpointSaver[int]):
         await self._database.transact(lambda sql: sql(delete, str(thread_id)))
 
     async def _change(
-        self, config: RunnableConfig, change: Callable[[Saved | None], Saved | None]
+        self, config: RunnableConfig, change: Callable[[Saved | None], Saved]
     ) -> None:
         def in_database(sql: Sql) -> None:
-            # In Postgres this locks the row, so that parallel tasks lose none of their writes.
-            lock = (
-                "UPDATE cuegraph_checkpoints SET thread = thread WHERE thread = ? AND namespace = ?"
-            )
-            sql(lock, *place)
-            if saved := change(_load(sql, *place)):
-                store_checkpoint(sql, saved, *place)
+            # This locks the row in Postgres, so that parallel tasks lose none of their writes.
+            lock = """INSERT INTO cuegraph_checkpoints VALUES (?, ?, ?)
+                ON CONFLICT (thread, namespace) DO UPDATE SET thread = excluded.thread"""
+            sql(lock, *place, _NOTHING_YET.to_bytes())
+            store_checkpoint(sql, change(_load(sql, *place)), *place)
 
         place = _place(config)
         if stage := config["configurable"].get(STAGE):
@@ -213,5 +224,5 @@ def _as_tuple(saved: Saved, thread: str, namespace: str) -> CheckpointTuple:
         checkpoint=saved.checkpoint,
         metadata=saved.metadata,
         parent_config=_config(thread, namespace, saved.parent) if saved.parent else None,
-        pending_writes=[(task, channel, value) for task, _, channel, value in saved.writes],
+        pending_writes=saved.pending,
     )

@@ -149,7 +149,7 @@ async def test_the_recheck_holds_when_the_data_had_changed_before(start):
 
     reply = await chat.decide("approve", approval, by="manager-1")
 
-    assert (reply.status, shop.returns) == ("asking", [])
+    assert (reply.question.field, shop.returns) == (None, [])
 
 
 async def test_the_user_goes_on_meanwhile_and_keeps_their_open_question(start):

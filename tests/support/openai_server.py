@@ -100,6 +100,7 @@ class OpenAiServer:
     def __init__(self, *replies, respond=None, embed=bag_of_words, props=None):
         self.requests = []
         self.looks = []
+        self.agreement = "adds"  # its word for a reply to a confirmation
         self.embedding_requests = []
         self.other_paths = []
         self.respond = respond
@@ -180,7 +181,7 @@ class OpenAiServer:
         asks_if_agreed = first == AGREEMENT_QUESTION
         if asks_if_agreed and self._script and self._script[0] in (agree(), [agree()]):
             self._script[0] = "agrees"
-        elif word := "adds" if asks_if_agreed else answer_to_a_look(last, self._calls):
+        elif word := self.agreement if asks_if_agreed else answer_to_a_look(last, self._calls):
             self.looks.append(received)  # "adds" leaves the judgement to the next reply
             return word
         self.requests.append(received)

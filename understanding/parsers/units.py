@@ -66,11 +66,17 @@ def may_need_converting(text: str, start: int, end: int, field: JsonSchema, lang
     names = unit_names(language)
 
     def units(found: list[str]) -> set[Unit]:
-        return {unit for name in found for unit in names.get(name, ())}
+        return {
+            unit
+            for name in found
+            for unit in names.get(name) or names.get(name.removesuffix("s"), ())
+        }
 
     beside = [match[1] for match in (before, after) if match]
     written = units(beside[-1:] if after else [])
     written |= {unit for unit in units(beside[:1]) if unit[0] == "money"}
+    if not written:  # a sign that the data lacks, such as ¢
+        return any(regex.match(r"\p{Sc}", name) for name in beside)
     wanted = _units_of(field, language)
     rivals = {measure for measure, _ in written} & {measure for measure, _ in wanted}
     return bool(rivals) and not written & wanted

@@ -13,10 +13,10 @@ _ACCENTS = regex.compile("[\u0300-\u036f]+")
 
 # Punctuation between letters or digits joins them into one id, address or number.
 _JOINED_BEFORE = regex.compile(
-    rf"(?<={_LETTER}[-./:@+^'’]{{0,3}})(?![{UNSPACED}])|(?<=\d,|[-−.])\d|(?<=\d\s)\d{{3}}(?!\d)"
+    rf"(?<={_LETTER}[-./:@+^'’]{{0,3}})(?![{UNSPACED}])|(?<=\d,|[-−.])\d|(?<=\d\s)\d{{3}}(?!\d)|(?<=\b\d{{3}}\s)\d{{4}}"
 )
 _JOINED_AFTER = regex.compile(
-    rf"(?<![{UNSPACED}])(?:[-./:@]{{0,3}}{_LETTER}|[+#])|(?<=\d)(?:,\d|\s\d{{3}}(?!\d))"
+    rf"(?<![{UNSPACED}])(?:[-./:@]{{0,3}}{_LETTER}|[+#])|(?<=\d)(?:,\d|\s\d{{3}}(?!\d)|\s\d+/\d)"
 )
 BETWEEN_TEXTS = " \0 "
 """Joins texts for one search, so that no match runs from one into the next."""
