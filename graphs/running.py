@@ -25,6 +25,7 @@ from langgraph.store.memory import InMemoryStore
 from cuegraph.graphs.drawing import DrawnGraph
 from cuegraph.graphs.resuming import LastRun, is_resuming, use_up_resume_value
 from cuegraph.nodes.turn.setup import Setup
+from cuegraph.runtime.bridge import to_its_end
 from cuegraph.runtime.budget import Budget, current_budget
 from cuegraph.state.chat import ChatState, Conversation
 from cuegraph.state.context import HostContext, RunContext
@@ -70,9 +71,13 @@ class ChatGraph(DrawnGraph):
         if not isinstance(context, RunContext):  # `Assistant` brings its own, and its own storage
             graph, input, config, context = await self._for_a_host(input, config, context)
         run = super(ChatGraph, graph).astream(input, config, context=context, **options)
-        async with aclosing(cast(Any, run)) as chunks:
-            async for chunk in chunks:
-                yield chunk
+        try:
+            async with aclosing(cast(Any, run)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+        finally:  # only now is the reply that tells of them in a checkpoint
+            if context.write_log and context.told:
+                await to_its_end(context.write_log.mark_told(context.told))
 
     async def ainvoke(
         self, input: Any, config: RunnableConfig | None = None, **options: Any

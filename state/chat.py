@@ -31,6 +31,7 @@ class Exchange(TypedDict):
     said: str
     replied: str  # clipped
     results: list[Found]
+    told: NotRequired[list[str]]  # the keys of the writes that its reply told of
 
 
 class TurnFacts(TypedDict):

@@ -55,6 +55,7 @@ class RunContext:
     originals: dict[str, Any] = field(default_factory=dict)  # results that are more than JSON
     writing: set[asyncio.Future[Any]] = field(default_factory=set)  # writes under way
     written: dict[str, Write] = field(default_factory=dict)
+    told: list[str] = field(default_factory=list)  # the writes that its finished reply tells of
     stream: ReplyStream = field(init=False)
 
     def __post_init__(self) -> None:

@@ -62,7 +62,12 @@ def _add_shared(parser: ArgumentParser) -> None:
     """With no defaults here, they are accepted before the command as well as after it."""
     add = parser.add_argument_group("shared options", argument_default=SUPPRESS).add_argument
     add("--demo", action="store_true", help="use the demo, a genetics helpdesk")
-    add("--app", type=_text, metavar="MODULE[:NAME]", help="a Plugin, a list or an Assistant")
+    add(
+        "--app",
+        type=_text,
+        metavar="MODULE[:NAME]",
+        help="a Plugin, a list, an Assistant or its maker",
+    )
     add("--model", type=_text, metavar="NAME", help="a model's name, local or local:FILE.gguf")
     add("--data", type=_text, metavar="FOLDER", help=f"where to keep everything ({DATA})")
     add("--domain", type=_text, metavar="NAME", help="which domain, when there are several")

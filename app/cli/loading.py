@@ -5,9 +5,10 @@ import traceback
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from importlib.util import find_spec
+from inspect import isfunction, signature
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
@@ -39,7 +40,16 @@ def build_assistant(arguments: Namespace) -> "Assistant":
                     "cannot apply. Leave the flag out, or point --app at the plugins."
                 )
         return app
-    plugins = None if app is None else _as_plugins(app, arguments.app)
+    make = app if isfunction(app) else None
+    if make and not any(it.kind is it.VAR_KEYWORD for it in signature(make).parameters.values()):
+        raise ConfigurationError(
+            f"--app needs {arguments.app} to take **options for its Assistant."
+        )
+    plugins = None if app is None or make else _as_plugins(app, arguments.app)
+    if make and arguments.demo:
+        raise ConfigurationError(
+            f"{arguments.app} makes its own Assistant, so --demo cannot apply."
+        )
     if arguments.demo:
         from cuegraph.demo import genetics
 
@@ -52,13 +62,15 @@ def build_assistant(arguments: Namespace) -> "Assistant":
         )
     model = settings.model or default_model() or "local"
     on_this_machine = is_local(model if isinstance(model, str) else model.model)
-    return Assistant(
-        plugins,
+    assistant = (make or partial(Assistant, plugins))(
         model=model,
         embeddings=settings.embeddings or (_local_embeddings() if on_this_machine else None),
         data=settings.data,
         domain=settings.domain,
     )
+    if not isinstance(assistant, Assistant):
+        raise ConfigurationError(f"--app needs {arguments.app} to return an Assistant.")
+    return assistant
 
 
 @asynccontextmanager
@@ -174,7 +186,7 @@ def _as_plugins(app: Any, target: str) -> list["Plugin"]:
     for plugin in plugins:
         if not isinstance(plugin, Plugin):
             raise ConfigurationError(
-                f"--app needs a Plugin, a list of them or an Assistant, "
+                f"--app needs a Plugin, a list of them, an Assistant or a function that makes one, "
                 f"but {target} gives a {type(plugin).__name__}."
             )
     return plugins

@@ -18,7 +18,7 @@ from cuegraph.state.chat import ChatState, Exchange, Thread, TurnFacts, Update, 
 from cuegraph.state.draft import Draft, Found, text_of
 from cuegraph.state.reply import Status
 from cuegraph.state.sources import Source
-from cuegraph.state.writes import Write
+from cuegraph.state.writes import Write, WriteLog
 from cuegraph.understanding.prompt import shortened
 from cuegraph.understanding.trimming import as_lines
 
@@ -44,7 +44,7 @@ async def begin_turn(state: ChatState, turn: ActiveTurn, message: str, message_i
     zone = preferences.get("timezone", setup.timezone)
     now = datetime.now().astimezone(await in_thread(ZoneInfo, zone) if zone else None)
     log = context.write_log if setup.registry.has_writes or before["requests"] else None
-    untold = await log.untold() if log else []
+    untold = await _untold(log, state) if log else []
     deciding = context.staff_action.get("id") if context.staff_action else None
     before = after_writes(before, untold, deciding=deciding)
     context.turn = uuid4().hex
@@ -92,8 +92,8 @@ async def end_turn(turn: ActiveTurn, status: Status | None = None) -> Update:
             f"{facts['message']} {text}",
         ),
     )
-    if context.write_log and (told := draft.get("told")):
-        await context.write_log.mark_told(told)
+    if told := draft.get("told"):
+        exchange["told"] = context.told = told
     return Update(
         messages=[AIMessage(text, id=facts["id"], response_metadata=notes)],
         reply=Overwrite(final),
@@ -126,6 +126,24 @@ def latest_message(messages: Sequence[AnyMessage]) -> tuple[str, str]:
     """The text and the id of what the user has just said."""
     said = (message for message in reversed(messages) if isinstance(message, HumanMessage))
     return next(((str(message.text), message.id or "") for message in said), ("", ""))
+
+
+async def _untold(log: WriteLog, state: ChatState) -> list[Write]:
+    """The writes whose ending the user has not heard, those of a reply that a host lost too."""
+    writes = {write["key"]: write for write in await log.untold()}
+    history = state.get("history", [])
+    if history and "told" in history[-1] and _lacks_last_reply(state["messages"], history):
+        writes |= {key: write for key in history[-1]["told"] if (write := await log.find(key))}
+    return list(writes.values())
+
+
+def _lacks_last_reply(messages: Sequence[AnyMessage], history: Sequence[Exchange]) -> bool:
+    """Whether a host crashed between our last checkpoint and its own. It may also trim messages."""
+    *earlier, last = (exchange.get("id") for exchange in history)
+    ids = [message.id for message in messages]
+    if last in ids:
+        return not any(isinstance(it, AIMessage) for it in messages[ids.index(last) :])
+    return bool(earlier) and earlier[-1] in ids
 
 
 def _status(draft: Draft, given: Status | None) -> Status:

@@ -38,6 +38,7 @@ def harbour_master() -> Result:
 plugins = [plugin]
 assistant = Assistant(plugins)
 number = 7
+make = lambda **options: Assistant(plugins, **options)
 '''
 
 

@@ -162,6 +162,7 @@ async def test_a_message_withdrawn_from_the_queue_holds_up_no_other(make_assista
     assert [turn.reply.text for turn in await assistant.history("t")] == ["a", "c"]
 
 
+@pytest.mark.racing  # a host takes a reply after a stopped one at `route`
 async def test_a_cancelled_reply_leaves_the_question_open(make_assistant):
     shop, runs = make_shop()
     with OpenAiServer(call("dose"), HANG) as server:
@@ -174,6 +175,7 @@ async def test_a_cancelled_reply_leaves_the_question_open(make_assistant):
     assert runs == [("dose", 30, 70, False)]
 
 
+@pytest.mark.racing  # a host takes a reply after a stopped one at `route`
 async def test_a_no_after_a_stopped_yes_writes_nothing(make_assistant):
     plugin, runs = Plugin("bank"), []
 

@@ -5,6 +5,7 @@ import signal
 from functools import partial
 
 import pytest
+from langchain_core.messages import RemoveMessage
 
 from cuegraph.testing import ScriptedModel, call
 from support import processes, workers
@@ -127,3 +128,19 @@ async def test_whatever_comes_after_a_crash_hears_of_the_write(
     assert "The outcome of pay (amount: 5) is unknown" in reply.text
     assert "have not run" not in reply.text
     assert reply.question is None
+
+
+@pytest.mark.only("hosted")
+async def test_a_write_is_not_repeated_when_the_host_loses_our_reply(make_assistant, tmp_path):
+    (tmp_path / "ledger").touch()
+    plugin = workers.paying_plugin(tmp_path / "ledger", confirm=False)
+    hosted = make_assistant([plugin], ScriptedModel(*[paying_model] * 3))
+    await hosted.ask("Pay 5", thread="t")
+    reply = (await hosted.state("t")).values["messages"][-1]
+    config = {"configurable": {"thread_id": "t"}}
+    await (await hosted.host()).aupdate_state(config, {"messages": [RemoveMessage(reply.id)]})
+
+    assert (await hosted.ask("Pay 5", thread="t")).text == "Paid 5."
+    assert len(payments(tmp_path)) == 1
+    await hosted.ask("Pay 5", thread="t")  # now they have heard of it, so this is another
+    assert len(payments(tmp_path)) == 2

@@ -75,8 +75,8 @@ async def test_a_value_may_rest_on_a_tools_result_but_not_on_the_models_words(ma
     shop.add(lambda _: {"latest": 1042}, name="orders", schema={})
     model = ScriptedModel(
         [call("orders")],
-        "Your latest is 1042, and before it came 977.",
-        [call("refund", number=1042), call("order", number=977)],
+        "Your latest is 1042, and it came after order seven.",
+        [call("refund", number=1042), call("order", number=7)],
     )
     reply = await converse(make_assistant([shop], model), "My orders?", "Refund it, show the other")
     assert runs == [("order", 1042)]
@@ -266,7 +266,8 @@ async def test_a_folder_of_documents_alone_answers_with_sources(make_assistant, 
     assert follow_up.sources[0] == Source(str(tmp_path / "kettle.md"))
     off_topic = await converse(assistant, "Who won the World Cup?")
     assert off_topic.status == "declined"
-    assert (off_topic.text, off_topic.sources) == ("I found nothing for that.", [])
+    assert off_topic.text.endswith("I can help with: questions about my documents.")
+    assert off_topic.sources == []
 
 
 @pytest.mark.parametrize(

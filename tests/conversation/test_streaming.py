@@ -185,8 +185,9 @@ async def test_a_tools_own_langchain_model_stays_out_of_the_messages_mode():
 @pytest.mark.parametrize(
     ("step", "status", "start"),
     [
-        (decline(), "declined", "I found nothing"),
-        (Reply(pieces=["UN", "ICEF."], text="UNICEF."), "answered", "UNICEF."),
+        (decline(), "declined", "I cannot help"),
+        (Reply(pieces=["UN", "ICEF."], text="UNICEF."), "declined", "UNICEF."),
+        (Reply(pieces=["A cup [", "1]."], text="A cup [1]."), "answered", "A cup [1]."),
     ],
 )
 async def test_passages_that_match_on_words_alone_are_declined(

@@ -117,6 +117,7 @@ async def test_forget_leaves_nothing_of_the_thread(make_assistant, storage):
     assert len(await assistant.history("kept")) == 1
 
 
+@pytest.mark.racing  # a host takes a reply after a stopped one at `route`
 async def test_an_unexpected_error_leaves_the_thread_as_it_was(make_assistant, storage):
     model = ScriptedModel([call("dose")], AssertionError("a bug"))
     assistant = make_assistant([make_shop()[0]], model, **storage)

@@ -94,11 +94,7 @@ class Hosted:
         await _stop(list(self._running))
         await self._opened.aclose()
         self._host = None
-        setup = self.graph.builder.setup  # a host's graph lives as long as its process; ours do not
-        await setup.ai.aclose()
-        await setup.knowledge.aclose()
-        if setup.write_log:
-            await setup.write_log.args[0].aclose()
+        await self.graph.aclose()
 
     async def __aenter__(self):
         return self

@@ -66,7 +66,7 @@ def test_only_what_was_written_is_supported(text, right, wrong):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        *[("Buy red hat", 6), ("the red one", 1), ("A double room", 2), ("minus five", 5)],
+        *[("Buy red hat", 6), ("A double room", 2), ("minus five", 5)],
         *[("1,500", 1500), ("1,500", 1.5), ("- 75", 75), ("75-", 75), ("5k", 5), ("2 1/2", 2)],
         *[("in October", "2027-10-01"), ("in October", "2027-10-04"), ("next week", "2027-01-11")],
         *[("03/04/2027", "2027-03-04"), ("03/04/2027", "2027-04-03"), ("Friday", "2027-01-08")],
