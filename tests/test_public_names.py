@@ -11,7 +11,8 @@ Plugin Tool Context Ask Inferred Needs Option Result Subtask SubtaskOutcome Tool
 Reply Question Source Step Turn Usage Approval ThreadSummary
 Event TextDelta ToolFinished ToolProgress ToolStarted TurnFinished TurnStarted
 Ai LlmOptions PromptRunner Subagent AgentDocument AgentImage llm_tool multimodal user_message
-Knowledge Batch Concept Document Embeddings Hit Hop IngestReport Neo4jSettings Page normalize_label
+Knowledge Batch Concept Document Embeddings Hit Hop IngestReport Neo4jSettings Page RelationType
+normalize_label
 CuegraphError ConfigurationError InvalidInputError LimitExceededError MissingExtraError
 ApprovalError StorageError ThreadAccessError TurnCancelledError
 ModelError ContextOverflowError IncompleteReplyError InvalidLlmReturnTypeError

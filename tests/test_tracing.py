@@ -29,7 +29,7 @@ async def broken(patient: str):
     raise ValueError(f"No scan of {patient}")
 
 
-SCRIPT = call(lookup, patient="SECRET-1"), "SECRET-2", "It is SECRET-3."
+SCRIPT = call(lookup, patient="SECRET-1"), "SECRET-2", "It is SECRET-C."
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ async def test_content_is_recorded_on_request(make_assistant, traces, monkeypatc
     assert (
         json.loads(found["gen_ai.input.messages"])[0]["parts"][0]["content"] == "How is SECRET-1?"
     )
-    assert "It is SECRET-3." in found["gen_ai.output.messages"]
+    assert "It is SECRET-C." in found["gen_ai.output.messages"]
     assert json.loads(found["gen_ai.tool.call.arguments"]) == {"patient": "SECRET-1"}
     assert json.loads(found["gen_ai.tool.call.result"]) == "SECRET-2"
 

@@ -1,4 +1,4 @@
-"""Slow: each prompt is read by a real 1.7B model on the CPU."""
+"""Slow: each prompt is read by a real 3B model on the CPU."""
 
 import os
 from typing import Literal
@@ -19,7 +19,7 @@ class Person(BaseModel):
 @pytest.fixture
 def local():
     if not (_cache_folder() / DEFAULT_FILE).exists() and os.environ.get("CI") != "true":
-        pytest.skip("the local model is not downloaded; CI=true downloads it (3.4 GB)")
+        pytest.skip("the local model is not downloaded; CI=true downloads it (6.2 GB)")
     return Ai(LlmOptions(model="local", temperature=0, max_tokens=60)).with_default_llm()
 
 

@@ -47,7 +47,7 @@ async def test_a_streamed_answer_has_its_sources_and_usage(api):
         pieces = [event.delta async for event in stream if event.type == "content.delta"]
         completion = await stream.get_final_completion()
 
-    assert len(pieces) > 5
+    assert EXPLANATION in pieces  # a sentence, sent before the sources are known
     assert completion.choices[0].message.content == f"{EXPLANATION}\n\nSources: manual.pdf, page 3"
     assert completion.choices[0].finish_reason == "stop"
     assert completion.usage.total_tokens > 0

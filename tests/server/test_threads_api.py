@@ -87,12 +87,13 @@ async def test_a_stream_has_typed_events_that_join_to_the_reply(client, fields, 
         "turn_started",
         "tool_started",
         "tool_finished",
-        *["text"] * 6,
+        "text",
         "turn_finished",
     ]
     assert "".join(event.get("text", "") for event in events) == EXPLANATION
     assert events[-1]["reply"]["text"] == EXPLANATION
-    assert events[-1]["reply"]["sources"] == [{"source": "manual.pdf", "page": 3}]
+    [source] = events[-1]["reply"]["sources"]
+    assert (source["source"], source["page"]) == ("manual.pdf", 3)
 
 
 @pytest.mark.parametrize("stream", [False, True])
