@@ -69,7 +69,7 @@ def may_need_converting(text: str, start: int, end: int, field: JsonSchema, lang
         return {
             unit
             for name in found
-            for unit in names.get(name) or names.get(name.removesuffix("s"), ())
+            for unit in names.get(name) or names.get(name.removesuffix("s")) or ()
         }
 
     beside = [match[1] for match in (before, after) if match]
