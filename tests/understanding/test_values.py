@@ -159,8 +159,8 @@ async def test_a_currency_in_a_reply_is_not_lost(talk, reply, currency):
     ]
 
 
-@pytest.mark.parametrize(("cents", "got"), [(said(1800), [{"amount_cents": 1800}]), (180, [])])
-async def test_a_converted_amount_takes_the_look(talk, cents, got):
+@pytest.mark.parametrize(("cents", "got"), [(said(1800), [{"amount_cents": 1800}]), (18, [])])
+async def test_dollars_are_not_cents(talk, cents, got):
     def signature(amount_cents: int): ...
 
     assert (await talk(signature, [call("note", amount_cents=cents)], "Refund $18")).got == got

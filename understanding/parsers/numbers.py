@@ -97,7 +97,8 @@ class Numbers:
         for start, end in self._in_digits.get(number, ()):
             if self._is_whole(start, end, reach=1):
                 yield start, end
-        if 0 <= number < 10**12 and number == int(number):
+        # In many languages the word for 1 is also an article or a pronoun: "the red one".
+        if 0 <= number < 10**12 and number == int(number) and number != 1:
             for form in _spellings(int(number), self._language):
                 for start, end in spans(form, self.text):
                     if self._is_whole(start, end, reach=2):

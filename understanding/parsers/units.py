@@ -16,6 +16,7 @@ Unit = tuple[str, str]
 _BEFORE = regex.compile(r"(?<=(\p{Sc}|\b[a-z]{3}) ?)")
 _AFTER = regex.compile(r" ?(\p{Sc}|%|°?\p{L}+)")
 _ENDING = regex.compile(r"(.*?) ?(\p{L}+)?", regex.DOTALL)
+_SIGN = regex.compile(r"\p{Sc}|%")
 # In a description, a short symbol counts only at the end of a phrase: "in" is seldom inches.
 _IN_DESCRIPTION = regex.compile(r"\p{L}{3,}|\p{Sc}|%|\b\p{L}{1,2}\b(?! \w)")
 
@@ -59,24 +60,28 @@ def _units_of(field: JsonSchema, language: str) -> set[Unit]:
 
 
 def may_need_converting(text: str, start: int, end: int, field: JsonSchema, language: str) -> bool:
-    """Whether the number at this span is in another unit than one that the field names."""
+    """Whether the number at this span may be in another unit than the field's."""
     before, after = _BEFORE.match(text, start), _AFTER.match(text, end)
     if not before and not after:
         return False
     names = unit_names(language)
 
     def units(found: list[str]) -> set[Unit]:
-        return {
-            unit
-            for name in found
-            for unit in names.get(name) or names.get(name.removesuffix("s")) or ()
-        }
+        return {unit for name in found for unit in names.get(name, ())}
 
     beside = [match[1] for match in (before, after) if match]
     written = units(beside[-1:] if after else [])
     written |= {unit for unit in units(beside[:1]) if unit[0] == "money"}
-    if not written:  # a sign that the data lacks, such as ¢
-        return any(regex.match(r"\p{Sc}", name) for name in beside)
+    in_title = units(words(lower(field.get("title", "")))[-1:])
     wanted = _units_of(field, language)
-    rivals = {measure for measure, _ in written} & {measure for measure, _ in wanted}
-    return bool(rivals) and not written & wanted
+    if any(measure != "money" for measure, _ in written & wanted):
+        return False
+    if not written:
+        # It may be a unit that the data lacks, such as "kilos" or "¢".
+        return bool(in_title and after) or any(map(_SIGN.match, beside))
+    if any(measure != "money" for measure, _ in written):
+        return True
+    # The data has no names for cents, and whole numbers are how cents are kept.
+    if field.get("type") == "integer":
+        return True
+    return bool(wanted) and not written & wanted
