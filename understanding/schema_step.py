@@ -35,6 +35,11 @@ MOST_CALLS = 6
 OWN_TOKENS = 400  # what this step adds to the prompt, beside the tools
 # A small model would rather invent a value than write null. llama.cpp takes tokens as text.
 TOWARDS_NULL = {"logit_bias": [[" null", 2.5]]}
+# Without this, it makes the calls that gave the results again.
+RESULTS_ARE_IN = (
+    f"Those calls are done. Now call {REPLY.name} with a short answer from their results, "
+    "unless another tool is needed."
+)
 
 
 async def step_by_schema(
@@ -46,7 +51,8 @@ async def step_by_schema(
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
     # Shown the values so far, a small model copies them, and misses what the user has changed.
-    system, *rest = replace(situation, open_requests=()).messages(room - OWN_TOKENS)
+    notes = [*situation.notes, *([RESULTS_ARE_IN] if situation.results else [])]
+    system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
     specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead
     listed = ["Tools:", *map(_listed, [*specs, REPLY])]
     parts = [FORMAT, _calendar(situation.now.date()), "\n".join(listed)]

@@ -14,6 +14,7 @@ from cuegraph.ai import (
     ToolsUnsupportedError,
     estimate_tokens,
 )
+from cuegraph.ai.connect import is_local
 from cuegraph.runtime.budget import current_budget
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schema_step import step_by_schema
@@ -21,6 +22,7 @@ from cuegraph.understanding.schemas import per_spec, slim
 from cuegraph.understanding.steering import AGREE, DECLINE, DROP, GO_ON, with_steering
 
 ANSWER_TOKENS = 4_096
+LOCAL_TOKENS = 1_024  # a small model may ramble until its context is full, which takes an hour
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ async def take_step(
     on_text: Callable[[str], None] | None = None,
 ) -> Proposal:
     """Puts the situation and the tools to the model. Its text goes to `on_text` as it comes."""
+    if is_local(runner.options.model) and not runner.options.max_tokens:
+        runner = runner.with_max_tokens(LOCAL_TOKENS)
     offered = with_steering(specs)
     steering = offered[len(specs) :]
     room = await room_for_prompt(runner, offered)
