@@ -129,11 +129,17 @@ def latest_message(messages: Sequence[AnyMessage]) -> tuple[str, str]:
 
 
 async def _untold(log: WriteLog, state: ChatState) -> list[Write]:
-    """The writes whose ending the user has not heard, those of a reply that a host lost too."""
+    """The writes whose ending the user has not heard.
+
+    A crash can part a host's checkpoint, ours and the log, so the host's messages decide.
+    """
     writes = {write["key"]: write for write in await log.untold()}
     history = state.get("history", [])
-    if history and "told" in history[-1] and _lacks_last_reply(state["messages"], history):
-        writes |= {key: write for key in history[-1]["told"] if (write := await log.find(key))}
+    told = history[-1].get("told", []) if history else []
+    if told and _lacks_last_reply(state["messages"], history):
+        writes |= {key: write for key in told if (write := await log.find(key))}
+    elif unmarked := [key for key in told if writes.pop(key, None)]:
+        await log.mark_told(unmarked)
     return list(writes.values())
 
 

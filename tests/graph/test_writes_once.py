@@ -17,7 +17,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
 
-from cuegraph import Context, ModelError, Plugin, Result, Subtask, build_graph
+from cuegraph import ConfigurationError, Context, ModelError, Plugin, Result, Subtask, build_graph
 from cuegraph.testing import ScriptedModel, call
 
 PAY_5, PAY_6 = call("pay", amount=5), call("pay", amount=6)
@@ -234,7 +234,7 @@ async def test_a_write_is_told_when_the_model_fails_to_word_it(start):
     assert (await chat.say("Close 7")).text.endswith("Done: close (ticket: 7).")
 
 
-async def test_a_subtasks_write_is_not_repeated_when_its_parent_is_approved(start, tmp_path):
+def test_subtasks_that_an_approval_would_repeat_are_refused(tmp_path):
     bank = make_bank(tmp_path, confirm=False)
 
     @bank.tool(writes=True, confirm=False, approver="manager")
@@ -243,13 +243,8 @@ async def test_a_subtasks_write_is_not_repeated_when_its_parent_is_approved(star
         return Result.answer("Closed.")
 
     close_account.decompose(lambda: Subtask("Pay the fee", ["pay"], {"amount": 5}))
-    chat = await start(bank, call(close_account))
-    await chat.say("Close my account")
-
-    reply = await chat.decide("approve", *await chat.open_approvals(), by="manager-1")
-
-    assert "Closed." in reply.text
-    assert payments(tmp_path) == [5]
+    with pytest.raises(ConfigurationError, match="approver= and subtasks"):
+        build_graph([bank], model=ScriptedModel())
 
 
 async def test_a_write_that_the_model_repeats_with_its_default_spelled_out_runs_once(start):
