@@ -30,7 +30,7 @@ OPENING = "Information"  # the section with the overview and the symptoms
 async def condition_facts(
     condition: KnownCondition, ctx: Context, topic: Annotated[Topic, Inferred] = "overview"
 ) -> Result | None:
-    """What one disease is, its symptoms, how common or rare it is, or its treatment."""
+    """One disease's symptoms, frequency or treatment. Not its gene, nor a child's chance."""
     # A small model answers sooner and better from one section than from a whole article.
     text = (await sections_about(condition, ctx)).get(SECTIONS.get(topic, OPENING))
     return Result.context(f"{condition.name}: {text}", sources=condition.sources) if text else None

@@ -39,7 +39,7 @@ Patterns = Annotated[list[str], Needs(inheritance)]
 async def genetic_summary(
     condition: KnownCondition, genes: Genes, patterns: Patterns, ctx: Context
 ) -> Result:
-    """Which gene causes one disease, and how it is inherited."""
+    """The user asks which gene causes a disease, or how it is inherited."""
     sections = await sections_about(condition, ctx)
     overview = sentences(sections.get("Information", ""))[0]
     parts = [describe(condition.name, genes, patterns), overview, sections.get("Frequency"), NOTICE]

@@ -39,7 +39,7 @@ async def recurrence_risk(
     mother: Annotated[Status, Ask("Is the mother a carrier?", ANSWERS)],
     father: Annotated[Status, Ask("Is the father a carrier?", ANSWERS)],
 ) -> Result:
-    """The chance or risk that a couple's child will have a disease."""
+    """The user asks for the chance or risk that their own child has a disease."""
     lines = [f"For {condition.name} (mother: {mother}, father: {father}), in each pregnancy:"]
     lines += [explain_risk(pattern, mother, father) for pattern in patterns]
     if len(patterns) > 1:

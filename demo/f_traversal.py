@@ -16,7 +16,7 @@ from cuegraph.demo.plugin import CAUSED_BY, genetics
 async def conditions_sharing_a_gene(
     condition: KnownCondition, genes: Genes, ctx: Context
 ) -> Result:
-    """Find other diseases with the same gene as a named disease."""
+    """The user asks which other diseases are related to a named one."""
     lines = []
     for gene in genes:
         caused = await ctx.knowledge.find_connected_concepts(

@@ -100,7 +100,11 @@ async def test_no_write_runs_twice_and_no_turn_is_lost(
         )
 
         after = await assistant.ask("Thanks", thread=folder.name)
-        assert (after.text, payments(folder)) == ("Welcome.", keys)
+        # A host's state may show a reply that has no checkpoint yet, and that new input discards.
+        kept = (await assistant.state(folder.name)).values["messages"][:-1] if host else []
+        is_lost = host and all(message.text != text for message in kept)
+        assert after.text == (f"Welcome.\n\n{text}" if is_lost else "Welcome.")
+        assert payments(folder) == keys
         await assistant.aclose()
 
     assert seen >= {(0, "paid"), (1, "retried" if "idempotent" in options else "unknown")}
