@@ -18,6 +18,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
+from string import ascii_letters
 from typing import Annotated, Any
 
 import aiohttp
@@ -34,7 +35,8 @@ RUN = time.time_ns()  # keeps the threads of two runs apart in one database
 
 
 def answer_for(parcel: int) -> list[str]:
-    return [f"{parcel}.{place} " for place in range(WORDS)]
+    """Four sentences. Letters show the words' order, since a made-up number is held back."""
+    return [f"{parcel}-{ascii_letters[at]}{'.' * (at % 10 == 9)} " for at in range(WORDS)]
 
 
 def run_server(model_url: str, database: str | None, conversations: int, pipe: Connection) -> None:
