@@ -67,11 +67,6 @@ def read_query(query: str, count: Callable[[Sequence[str]], Mapping[str, int]]) 
     return Reading(chosen, guessed, lettered, frequencies)
 
 
-def query_words(query: str) -> list[Word]:
-    """The words of a query that say what it is about, each once."""
-    return list(dict.fromkeys(_subject_words(query).values()))
-
-
 def _subject_words(query: str) -> dict[str, Word]:
     tokens = terms.tokens(query)
     written = {token.casefold() for token in tokens}

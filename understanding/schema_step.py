@@ -50,8 +50,8 @@ async def step_by_schema(
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
-    # Shown the values so far, a small model copies them, and misses what the user has changed.
     notes = [*situation.notes, *([RESULTS_ARE_IN] if situation.results else [])]
+    # Shown the values so far, a small model copies them, and misses what the user has changed.
     system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
     specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead
     listed = ["Tools:", *map(_listed, [*specs, REPLY])]
