@@ -22,6 +22,7 @@ from cuegraph.tools.calculator import calculate
 from cuegraph.tools.documents import document_search
 from cuegraph.tools.plugin import DEFAULT, select_plugins
 from cuegraph.tools.registry import Registry
+from cuegraph.understanding.looks import look_at_passages
 from cuegraph.understanding.phrases import Phrases
 from cuegraph.understanding.shortlist import Shortlist
 
@@ -104,7 +105,8 @@ def assemble(
     domains = distinct(settings.domain, (plugin.domain for plugin in plugins))
     tools = [tool for plugin in plugins for tool in plugin.tools]
     own_names = {tool.name for tool in tools}  # a plugin may bring its own in place of ours
-    tools += [it for it in (document_search(domains), calculate) if it.name not in own_names]
+    built_in = (document_search(domains, look_at_passages), calculate)
+    tools += [tool for tool in built_in if tool.name not in own_names]
     guards = [guard for plugin in plugins for guard in plugin.guards]
     registry = Registry(tools, ai=ai, exclude=options.get("exclude", ()), guards=guards)
     specs = [tool.spec for tool in registry.tools.values()]

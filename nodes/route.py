@@ -88,7 +88,8 @@ async def _choose(task: Task, turn: ActiveTurn) -> bool:
     # What an `always` tool finds may change the answer, so the model's first words wait for it.
     aloud = not (is_subtask or turn.setup.registry.always)
     proposal = await consultation.step(aloud=aloud)
-    calls = await new_calls(consultation, proposal.calls)
+    is_served = await consultation.has_a_tool_for(proposal.calls)
+    calls = await new_calls(consultation, proposal.calls if is_served else [])
     task["calls"] = await with_always(calls, task, turn)
     task["goes_on"] = proposal.goes_on and bool(calls)
     if is_subtask or not proposal.text or (calls and aloud):

@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.knowledge import Hook, Vocabulary
 from cuegraph.runtime.errors import ConfigurationError
-from cuegraph.tools.graph_tool import query_graph, steps_of_the_graph
+from cuegraph.tools.graph_tool import query_graph, choices_in_the_graph
 from cuegraph.tools.tool import Tool, ToolOptions, name_of, underlying
 
 P = ParamSpec("P")
@@ -87,7 +87,7 @@ class Plugin:
     def graph_tool(self, **options: Unpack[ToolOptions]) -> Tool[..., Any]:
         """Register a tool for list, count and multi-hop questions over the domain's graph."""
         tool = self._register(query_graph, None, options, {})
-        tool.field_details = steps_of_the_graph
+        tool.field_details = choices_in_the_graph
         return tool
 
     def guard(self, function: F, /) -> F:

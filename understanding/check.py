@@ -85,7 +85,7 @@ def _doubted_fields(
         for name, value in list(result.values.items()):
             schema = {"title": name} | call.fields[name].schema  # the name may hold a unit
             is_default = name not in call.known and schema.get("default", ...) == value
-            if is_default or value in call.offered.get(name, ()):
+            if is_default or schema.get("x-inferred") or value in call.offered.get(name, ()):
                 continue
             if not call.unconfirmed and (name, value) in accepted:
                 continue

@@ -1,7 +1,10 @@
-"""The second looks: whether the user meant a value, and whether they agreed to a write."""
+"""The second looks: whether the user meant a value, and whether they agreed to a write.
+
+A small model seldom declines by itself, so it also gets a look at its tools and at each passage.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from typing import cast
 
@@ -9,8 +12,10 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic_core import from_json, to_json
 
 from cuegraph.ai import PromptRunner, ToolSpec
+from cuegraph.knowledge import Hit
+from cuegraph.tools import Context
 from cuegraph.understanding.judgements import Agreement, Claim, Judgement
-from cuegraph.understanding.odds import judge_agreement, judge_value
+from cuegraph.understanding.odds import judge_agreement, judge_passage, judge_tool, judge_value
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import slim
 from cuegraph.understanding.steering import with_steering
@@ -61,3 +66,29 @@ async def look_at_agreement(runner: PromptRunner, confirmation: str, reply: str)
     )
     word = verdict.text.lower().strip(" \n.*\"'`")
     return cast(Agreement, word) if word in ("agrees", "adds") else "other"
+
+
+async def look_at_tools(
+    runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], called: Collection[str]
+) -> bool:
+    """Whether any tool is for such a request. One that was called may be just its first step."""
+    if not await runner.gives_probabilities():
+        return True
+    for spec in sorted(specs, key=lambda spec: spec.name not in called):
+        if await judge_tool(runner, situation, spec):
+            return True
+    return False
+
+
+async def look_at_passages(ctx: Context, query: str, hits: list[Hit]) -> list[Hit]:
+    """Those that may answer, the likeliest first. It stops once it has enough."""
+    runner = ctx.ai.with_default_llm()
+    if not (hits and await runner.gives_probabilities()):
+        return hits
+    kept: dict[Hit, float] = {}
+    for hit in hits:
+        if sum(kept.values()) < 1 and (
+            odds := await judge_passage(runner, ctx.earlier_messages, query, hit.text)
+        ):
+            kept[hit] = odds
+    return sorted(kept, key=lambda hit: -kept[hit])

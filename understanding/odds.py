@@ -8,6 +8,7 @@ import math
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,15 @@ from cuegraph.ai import PromptRunner, ToolSpec
 from cuegraph.runtime.text import clip
 from cuegraph.understanding.judgements import Agreement, Claim, Judgement
 from cuegraph.understanding.prompt import Situation
+from cuegraph.understanding.schemas import described, slim
 from cuegraph.understanding.trimming import verbatim
 
 # Set on tuning conversations, with the default local model.
 MEANT = 0.6
 CONTRADICTED = 0.7
 AGREED = 0.75
+UNFIT = 0.65
+USEFUL = 0.2
 EXCHANGES = 6
 _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
@@ -31,11 +35,6 @@ _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="u
 async def judge_value(
     runner: PromptRunner, situation: Situation, specs: Sequence[ToolSpec], claim: Claim
 ) -> Judgement:
-    history = situation.history[-EXCHANGES:]
-    lines = [f"User: {clip(exchange['said'], 600)}" for exchange in history]
-    if situation.is_a_reply and history:  # "yes" or "the second" means nothing without its question
-        lines.append(f"Assistant: {history[-1]['replied'][-300:]}")
-    lines.append(f"User: {situation.message}")
     spec = next((it for it in specs if it.name == claim.tool), None)
     fields = spec.parameters["properties"] if spec else {}
     values = claim.value if claim.field is None else {claim.field: claim.value}
@@ -43,7 +42,7 @@ async def judge_value(
     facts = "; ".join(_fact(name, fields.get(name, {}), it, today) for name, it in values.items())
     if claim.field is None:
         facts = f"do “{claim.tool.replace('_', ' ')}” now. {facts}"
-    odds = await _odds(runner, "value", conversation="\n".join(lines), claim=facts)
+    odds = await _odds(runner, "value", conversation=_conversation(situation), claim=facts)
     if odds["Yes"] >= MEANT:
         return "meant"
     return "wrong" if odds["No"] >= CONTRADICTED else "unsaid"
@@ -59,6 +58,34 @@ async def judge_agreement(runner: PromptRunner, confirmation: str, reply: str) -
     if approves * odds["Plain"] >= AGREED:
         return "agrees"
     return "adds" if approves * (odds["Plain"] + odds["Also"]) >= AGREED else "other"
+
+
+async def judge_tool(runner: PromptRunner, situation: Situation, spec: ToolSpec) -> bool:
+    """A general tool says what it is for in its choices."""
+    summary = replace(spec, description=clip(spec.description.partition("\n\n")[0], 400))
+    fields = slim(spec).parameters.get("properties", {}).values()
+    choices = dict.fromkeys(str(it) for field in fields for it in field.get("enum", ()) if it)
+    covers = f" It covers: {clip(', '.join(choices), 300)}" if choices else ""
+    tool = f"{spec.name}: {described(summary)}{covers}"
+    odds = await _odds(runner, "tool", conversation=_conversation(situation), tool=tool)
+    return odds["No"] < UNFIT
+
+
+async def judge_passage(
+    runner: PromptRunner, earlier: Sequence[str], message: str, passage: str
+) -> float:
+    """The odds that it answers the message, or 0 if they are too poor to count."""
+    before = " | ".join(clip(it, 300) for it in earlier[-2:]) or "(none)"
+    odds = await _odds(runner, "passage", earlier=before, passage=passage, message=message)
+    return odds["Yes"] if odds["Yes"] >= USEFUL else 0
+
+
+def _conversation(situation: Situation) -> str:
+    history = situation.history[-EXCHANGES:]
+    lines = [f"User: {clip(exchange['said'], 600)}" for exchange in history]
+    if situation.is_a_reply and history:  # "yes" or "the second" means nothing without its question
+        lines.append(f"Assistant: {history[-1]['replied'][-300:]}")
+    return "\n".join([*lines, f"User: {situation.message}"])
 
 
 async def _odds(runner: PromptRunner, name: str, **case: str) -> dict[str, float]:

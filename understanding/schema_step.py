@@ -18,7 +18,7 @@ from cuegraph.ai.json_text import json_values
 from cuegraph.tools.calculator import calculate
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
-from cuegraph.understanding.steering import AGREE, DROP, GO_ON
+from cuegraph.understanding.steering import AGREE, DECLINE, DROP, GO_ON
 
 FORMAT = """\
 Write only JSON. Fill in each argument that the user has given anywhere in the conversation. Every \
@@ -33,12 +33,18 @@ REPLY = ToolSpec(
 )
 MOST_CALLS = 6
 OWN_TOKENS = 400  # what this step adds to the prompt, beside the tools
-# A small model would rather invent a value than write null. llama.cpp takes tokens as text.
-TOWARDS_NULL = {"logit_bias": [[" null", 2.5]]}
+# A small model would rather invent a value than write null, and indented JSON takes it twice as
+# long. llama.cpp takes tokens as text.
+BIAS = {"logit_bias": [[" null", 2.5], ['{"', 5]]}
 # Without this, it makes the calls that gave the results again.
 RESULTS_ARE_IN = (
     f"Those calls are done. Now call {REPLY.name} with a short answer from their results, "
     "unless another tool is needed."
+)
+# Without this, it answers from memory.
+NOTHING_FOUND = (
+    f"Nothing was found, so you do not know. If the user asked something, call {DECLINE.name}. "
+    "Reply only to a greeting or thanks."
 )
 
 
@@ -50,7 +56,11 @@ async def step_by_schema(
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
-    notes = [*situation.notes, *([RESULTS_ARE_IN] if situation.results else [])]
+    notes = list(situation.notes)
+    if results := situation.results:
+        notes.append(
+            NOTHING_FOUND if all(it["value"] is None for it in results) else RESULTS_ARE_IN
+        )
     # Shown the values so far, a small model copies them, and misses what the user has changed.
     system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
     specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead
@@ -64,7 +74,7 @@ async def step_by_schema(
     }
     schema = _reply_schema([*(spec for spec in specs if not ruled_out.get(spec.name)), REPLY])
     reader = _TextReader(on_text) if on_text else None
-    bias = TOWARDS_NULL if await runner.gives_probabilities() else {}
+    bias = BIAS if await runner.gives_probabilities() else {}
     try:
         enforced = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}
         reply = await runner.complete(

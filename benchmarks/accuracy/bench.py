@@ -4,7 +4,7 @@ import argparse
 import hashlib
 import os
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager
 from datetime import date, datetime
 from pathlib import Path
@@ -34,8 +34,11 @@ class Bench:
         transcripts.mkdir(parents=True, exist_ok=True)
 
     async def ask(self, assistant: Assistant, message: str, **options: Any) -> Reply:
+        return await self.turn(message, assistant.ask(message, **options))
+
+    async def turn(self, message: str, taken: Awaitable[Reply]) -> Reply:
         before, started = len(self._exchanges), time.perf_counter()
-        reply = await assistant.ask(message, **options)
+        reply = await taken
         exchanges = self._exchanges[before:]
         spared = sum(exchange.seconds for exchange in exchanges if exchange.from_cache)
         self._turns.append((reply, time.perf_counter() - started + spared))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from cuegraph.ai import ModelError, PromptRunner, ToolSpec
+from cuegraph.ai import ModelError, PromptRunner, ToolCall, ToolSpec
 from cuegraph.nodes.execution.admission import is_visible, spec_for
 from cuegraph.nodes.turn.active import ActiveTurn
 from cuegraph.nodes.wording.checked_text import CheckedText
@@ -15,7 +15,7 @@ from cuegraph.understanding.check import Checked, Proposed, check_values
 from cuegraph.understanding.citations import Citations
 from cuegraph.understanding.figures import Figures
 from cuegraph.understanding.judgements import Claim, Judgement
-from cuegraph.understanding.looks import look_at_values
+from cuegraph.understanding.looks import look_at_tools, look_at_values
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.step import Proposal, take_step
 
@@ -136,6 +136,14 @@ class Consultation:
             text.end(is_whole=is_whole)
             await passing_on
         return proposal, text.unsupported
+
+    async def has_a_tool_for(self, calls: Sequence[ToolCall]) -> bool:
+        """Whether the request is one for these tools at all. A search may serve any."""
+        called = {call.name for call in calls if call.name in self.tools}
+        own = [it for it in self.specs if not is_built_in(self.tools[it.name].declared)]
+        if not any(spec.name in called for spec in own):
+            return True
+        return await look_at_tools(self.runner, self.situation, own, called)
 
     async def check(self, proposed: Sequence[Proposed]) -> list[Checked]:
         return await check_values(proposed, self.situation, self.turn.conventions, self._look)
