@@ -16,6 +16,7 @@ from cuegraph.tools.markers import Inferred
 from cuegraph.tools.results import Result, ToolError
 
 MOST_CHOICES = 8
+MOST_LINKS = 6
 Chosen = Annotated[str, Inferred]
 
 
@@ -46,7 +47,7 @@ async def query_graph(
     answer_link: Annotated[Chosen, Field(description="The link that leads to what is asked for")],
     long_way: Annotated[
         Sequence[str],
-        Field(max_length=5, description="Rarely needed: each link after the first, in order"),
+        Field(description="Rarely needed: each link after the first, in order"),
         Inferred,
     ] = (),
     count: Annotated[bool, Field(description="Whether only how many is asked"), Inferred] = False,
@@ -56,13 +57,17 @@ async def query_graph(
     In a graph of books, for example:
     "What did Ann Lee write?": {"start": "Ann Lee", "start_link": "author", \
 "answer_type": "Book", "answer_link": "author"}
-    "Who published the books that Ann Lee translated?": {"start": "Ann Lee", \
-"start_link": "translator", "answer_type": "Company", "answer_link": "publisher"}
-    "Who are the authors of the books edited by the editor of Night Tide?": {"start": \
-"Night Tide", "start_link": "editor", "answer_type": "Person", "answer_link": "author"}
+    "When did the books edited by Ann Lee come out?": {"start": "Ann Lee", \
+"start_link": "editor", "answer_type": "Year", "answer_link": "issued"}
+    "Who wrote the books that share an editor with Night Tide?": {"start": "Night Tide", \
+"start_link": "editor", "answer_type": "Person", "answer_link": "author"}
     """
-    steps, links = await _steps(ctx), [start_link, *long_way]
-    links += [answer_link] if answer_link != links[-1] else []
+    steps = await _steps(ctx)
+    if len(last_links := {step.name for step in steps if step.target == answer_type}) == 1:
+        [answer_link] = last_links
+    links = _without_repeats([start_link, *long_way, answer_link], steps)
+    if len(links) > MOST_LINKS:
+        raise ToolError(f"a way can have at most {MOST_LINKS} links.")
     types = dict.fromkeys(step.source for step in steps)
     ways = {it: found for it in types if (found := _shortest(steps, it, links, answer_type))}
     if not ways:
@@ -106,6 +111,16 @@ async def _steps(ctx: Context) -> list[Step]:
         for source, link, target in await ctx.knowledge.schema(ctx.domain)
         for step in (Step(link, source, target, False), Step(link, target, source, True))
     ]
+
+
+def _without_repeats(links: list[str], steps: list[Step]) -> list[str]:
+    """The last link may be one already named. Only one within a type can be taken on and on."""
+    within_a_type = {step.name for step in steps if step.source == step.target}
+    kept = links[:1]
+    for position, link in enumerate(links[1:], 2):
+        if link != kept[-1] or (link in within_a_type and position < len(links)):
+            kept.append(link)
+    return kept
 
 
 def _shortest(steps: list[Step], source: str, links: list[str], goal: str) -> list[list[Step]]:

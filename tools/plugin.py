@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.knowledge import Hook, Vocabulary
 from cuegraph.runtime.errors import ConfigurationError
-from cuegraph.tools.graph_tool import query_graph, choices_in_the_graph
+from cuegraph.tools.graph_tool import choices_in_the_graph, query_graph
 from cuegraph.tools.tool import Tool, ToolOptions, name_of, underlying
 
 P = ParamSpec("P")

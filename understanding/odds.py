@@ -13,6 +13,7 @@ from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
+import regex
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from cuegraph.ai import PromptRunner, ToolSpec
@@ -26,9 +27,11 @@ from cuegraph.understanding.trimming import verbatim
 MEANT = 0.6
 CONTRADICTED = 0.7
 AGREED = 0.75
+CERTAIN = 0.95
 UNFIT = 0.65
 USEFUL = 0.2
 EXCHANGES = 6
+_FIRST_SENTENCE = regex.compile(r".+?(?:[.!](?=\s+\S)|[。！](?=\S))")
 _LOOKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
@@ -52,6 +55,10 @@ async def judge_agreement(runner: PromptRunner, confirmation: str, reply: str) -
     """Two questions, since one alone lets through either small talk or "yes, if"."""
     case = {"confirmation": confirmation, "reply": reply}
     approves = (await _odds(runner, "approval", **case))["Yes"]
+    # A question after the yes distracts it. The second look still reads the whole reply.
+    if approves < CERTAIN and (first := _FIRST_SENTENCE.match(reply)):
+        alone = await _odds(runner, "approval", confirmation=confirmation, reply=first[0])
+        approves = max(approves, alone["Yes"])
     if approves < AGREED:
         return "other"
     odds = await _odds(runner, "reservations", **case)

@@ -10,7 +10,7 @@ from datetime import date, datetime
 from pathlib import Path
 from statistics import fmean, median
 from textwrap import indent
-from typing import Any
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 import time_machine
@@ -19,6 +19,8 @@ from benchmarks.accuracy.completions import Exchange, completion_cache
 from cuegraph import Assistant, LlmOptions, Reply
 from cuegraph.ai.local import serve
 from cuegraph.evaluation.report import Rate
+
+T = TypeVar("T")
 
 
 class Bench:
@@ -87,6 +89,7 @@ def option_parser(description: str | None, *, count: int | None) -> argparse.Arg
     add("--native-tools", action=argparse.BooleanOptionalAction, help="overrule the server")
     add("--part", choices=["tuning", "held-out", "all"], default="tuning")
     add("--count", type=int, default=count, help="a larger count only adds cases")
+    add("--skip", type=int, default=0, help="so many cases first, such as those that were read")
     add("--only", nargs="+", default=[""], metavar="TEXT", help="of those, the names that hold it")
     add("--cache", type=Path, default=Path(".cuegraph/completions"))
     add("--transcripts", type=Path, default=Path(".cuegraph/transcripts"))
@@ -128,6 +131,10 @@ def shuffled(name: str) -> bytes:
 
 def in_part(name: str, part: str) -> bool:
     return part in ("all", "held-out" if shuffled(name)[-1] % 2 else "tuning")
+
+
+def sample(cases: Sequence[T], options: argparse.Namespace) -> Sequence[T]:
+    return cases[options.skip :][: options.count]
 
 
 def is_wanted(name: str, options: argparse.Namespace) -> bool:

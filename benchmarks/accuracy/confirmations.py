@@ -17,6 +17,7 @@ from benchmarks.accuracy.bench import (
     is_wanted,
     open_bench,
     option_parser,
+    sample,
     share,
     shuffled,
 )
@@ -129,8 +130,8 @@ async def main() -> None:
     parser.add_argument("--set-language", action="store_true", help="tell each thread's language")
     options = parser.parse_args()
     names = sorted((t.name for t in trials() if in_part(t.name, options.part)), key=shuffled)
-    sample = set(names[: options.count])
-    chosen = [t for t in trials() if t.name in sample and is_wanted(t.name, options)]
+    drawn = set(sample(names, options))
+    chosen = [t for t in trials() if t.name in drawn and is_wanted(t.name, options)]
     if not chosen:
         parser.error("no reply is chosen")
     async with open_bench("confirmations", options, TODAY) as bench:

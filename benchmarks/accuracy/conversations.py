@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.accuracy.bench import Bench, is_wanted, open_bench, option_parser, share
+from benchmarks.accuracy.bench import Bench, is_wanted, open_bench, option_parser, sample, share
 from benchmarks.accuracy.dialogues import TODAY, Dialogue, Intent, Json, dialogues
 from benchmarks.tables import table
 from cuegraph import Assistant, Plugin, Result
@@ -136,9 +136,9 @@ async def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds sgd/")
     parser.add_argument("--verbatim", action="store_true", help="quicker: no results to word")
     options = parser.parse_args()
-    sample = dialogues(options.data / "sgd", options.part)[: options.count]
+    drawn = sample(dialogues(options.data / "sgd", options.part), options)
     # One service after the other, so that the server reads each one's tools once.
-    chosen = sorted((d for d in sample if is_wanted(d.name, options)), key=lambda d: d.name)
+    chosen = sorted((d for d in drawn if is_wanted(d.name, options)), key=lambda d: d.name)
     if not chosen:
         parser.error("no conversation is chosen")
     async with open_bench("conversations", options, TODAY) as bench:

@@ -9,7 +9,7 @@ from datetime import date
 from itertools import zip_longest
 from pathlib import Path
 
-from benchmarks.accuracy.bench import Bench, is_wanted, open_bench, option_parser, share
+from benchmarks.accuracy.bench import Bench, is_wanted, open_bench, option_parser, sample, share
 from benchmarks.accuracy.routing_cases import MAIN_GROUPS, OTHER_GROUPS, Problem, problems
 from cuegraph import Assistant, Plugin, Reply, Result
 from cuegraph.evaluation import Case, Report, Verdict, evaluate
@@ -59,8 +59,8 @@ async def main() -> None:
     parser.add_argument("--groups", nargs="+", choices=groups, default=MAIN_GROUPS)
     options = parser.parse_args()
     in_turn = zip_longest(*(problems(options.data, g, options.part) for g in options.groups))
-    sample = [problem for row in in_turn for problem in row if problem][: options.count]
-    chosen = [problem for problem in sample if is_wanted(_name(problem.case), options)]
+    drawn = sample([problem for row in in_turn for problem in row if problem], options)
+    chosen = [problem for problem in drawn if is_wanted(_name(problem.case), options)]
     if not chosen:
         parser.error("no message is chosen")
     async with open_bench("routing", options, TODAY) as bench:

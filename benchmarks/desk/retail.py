@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from benchmarks.accuracy.bench import is_wanted, open_bench, option_parser, share, shuffled
+from benchmarks.accuracy.bench import is_wanted, open_bench, option_parser, sample, share, shuffled
 from benchmarks.desk import plans
 from benchmarks.desk.customer import Visit, plain_wishes, visit
 from benchmarks.desk.raw_shop import RawShop, Record, as_plugin
@@ -84,13 +84,11 @@ async def with_a_real_model(tasks: Sequence[Task], options: argparse.Namespace) 
     in_order = sorted(tasks, key=lambda task: shuffled(task.name))
     visits: list[Visit] = []
     async with open_bench("desk", options, date(2024, 5, 15)) as bench:
-        for task in (it for it in in_order if it.expected != it.before):
+        for task in sample([it for it in in_order if it.expected != it.before], options):
             visits.append(
                 await _visit_the_example(task, plain_wishes(task), bench.model, bench.ask)
             )
             bench.end_case(task.name, visits[-1].problems)
-            if len(visits) == options.count:
-                break
         print(table(HEADING, [row("The example", "the model's choice", visits)]))
         print(f"Solved: {share([it.solved for it in visits])}\n{bench.costs()}")
 

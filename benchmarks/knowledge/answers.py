@@ -19,6 +19,7 @@ from benchmarks.accuracy.bench import (
     is_wanted,
     open_bench,
     option_parser,
+    sample,
     share,
     shuffled,
 )
@@ -107,11 +108,10 @@ async def main() -> None:
     parser.add_argument("--embeddings", help="such as local; with none, keywords alone")
     parser.add_argument("--store", type=Path, help="keep the store here, to embed only once")
     options = parser.parse_args()
-    sample = [
-        *questions(options.data, "answerable", options.part)[: options.count],
-        *questions(options.data, "unanswerable", options.part)[: options.count // 2],
-    ]
-    chosen = [question for question in sample if is_wanted(question.name, options)]
+    answerable = sample(questions(options.data, "answerable", options.part), options)
+    others = sample(questions(options.data, "unanswerable", options.part), options)
+    drawn = [*answerable, *others[: options.count // 2]]
+    chosen = [question for question in drawn if is_wanted(question.name, options)]
     outcomes = []
     async with open_bench("answers", options, date(2025, 3, 3)) as bench:
         for collection in sorted({question.collection for question in chosen}):

@@ -9,7 +9,15 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.accuracy.bench import in_part, is_wanted, open_bench, option_parser, share, shuffled
+from benchmarks.accuracy.bench import (
+    in_part,
+    is_wanted,
+    open_bench,
+    option_parser,
+    sample,
+    share,
+    shuffled,
+)
 from benchmarks.knowledge import metaqa
 from benchmarks.tables import table
 from cuegraph import Assistant, Concept, Plugin
@@ -17,8 +25,12 @@ from cuegraph.knowledge import normalize_label
 
 TARGET_TYPES = {
     **dict.fromkeys(["starred_actors", "directed_by", "written_by"], "Person"),
-    **{"has_genre": "Genre", "in_language": "Language", "release_year": "Year"},
-    **{"has_tags": "Tag", "has_imdb_rating": "Rating", "has_imdb_votes": "Popularity"},
+    "has_genre": "Genre",
+    "in_language": "Language",
+    "release_year": "Year",
+    "has_tags": "Tag",
+    "has_imdb_rating": "Rating",
+    "has_imdb_votes": "Popularity",
 }
 
 
@@ -53,7 +65,7 @@ async def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds metaqa/")
     options = parser.parse_args()
     folder = options.data / "metaqa"
-    sample = questions(folder, options.part)[: options.count]
+    drawn = sample(questions(folder, options.part), options)
     films = Plugin("films", domain="films")
     films.graph_tool()
     exact = defaultdict(list)
@@ -66,7 +78,7 @@ async def main() -> None:
             for film, relation, target in metaqa.rows(folder)
         ]
         await assistant.knowledge.upsert_relations("films", facts)
-        for question in (it for it in sample if is_wanted(it.name, options)):
+        for question in (it for it in drawn if is_wanted(it.name, options)):
             reply = await bench.ask(assistant, question.text)
             lines = [line for line in reply.text.splitlines() if line.startswith("- ")]
             is_exact = {normalize_label(line[2:]) for line in lines} == question.answers

@@ -52,7 +52,8 @@ ItemIds = Annotated[list[str], Field(min_length=1), Ask("Which items?")]
 async def own_orders_only(call: GuardedCall, ctx: Context) -> None:
     """Another's order gets the same answer as one that does not exist."""
     if "order_id" in call.arguments:
-        found = database(ctx).orders.get(call.arguments["order_id"])
+        number = call.arguments["order_id"].removeprefix("#").upper()
+        found = database(ctx).orders.get(f"#{number}")
         if found is None or found.user_id != ctx.state.get("customer"):
             raise ToolError("there is no such order on your account.")
 

@@ -115,10 +115,14 @@ def choose(value: Any, options: Sequence[Option], field: Field) -> Option | None
 
 
 def _match(value: Any, options: Sequence[Option]) -> Option | None:
-    label = str(value).casefold()
     by_value = (option for option in options if option.value == value)
-    by_label = (option for option in options if option.label.casefold() == label)
+    by_label = (option for option in options if _typed(option.label) == _typed(str(value)))
     return next(by_value, None) or next(by_label, None)
+
+
+def _typed(label: str) -> str:
+    """People and models write the id "#W104" as "w104" too."""
+    return label.casefold().removeprefix("#")
 
 
 def _members(schema: JsonSchema) -> list[JsonSchema]:

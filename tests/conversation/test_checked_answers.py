@@ -125,26 +125,58 @@ def linking():
     return films
 
 
-TO_PERSON, TO_FILM = "Film to Person (DIRECTED_BY)", "Person to Film (DIRECTED_BY)"
+def walk(start, start_link, answer_type, answer_link=None, **more):
+    links = {"start_link": start_link, "answer_link": answer_link or start_link}
+    return call("query_graph", start=start, answer_type=answer_type, **links, **more)
+
+
+ANN, BO, CY = (Concept(name, "Person") for name in ("Ann", "Bo", "Cy"))
+HARBOUR, MEADOW, ANN_THE_FILM = (Concept(it, "Film") for it in ("Harbour", "Meadow", "Ann"))
+FACTS = [
+    *((film, "DIRECTED_BY", ANN) for film in (HARBOUR, MEADOW)),
+    *((HARBOUR, "STARS", BO), (MEADOW, "STARS", CY), (ANN_THE_FILM, "STARS", CY)),
+    (MEADOW, "RELEASED", Concept("1999", "Year")),
+    *((ANN, "PARENT", BO), (BO, "PARENT", CY)),
+]
+BY_DIRECTOR = "Harbour → Person (directed by) → Film (directed by)"
 
 
 @pytest.mark.parametrize(
-    ("arguments", "text"),
+    ("step", "text"),
     [
-        ({"path": [TO_PERSON]}, "Harbour: 1\n\n- director one\n"),
-        ({"path": [TO_PERSON, TO_FILM]}, "Harbour: 1\n\n- Meadow\n"),
-        ({"path": [TO_PERSON, TO_FILM], "count": True}, "Harbour: 1"),
-        ({"path": [TO_FILM, TO_FILM]}, "No way."),
+        (walk("harbour", "DIRECTED_BY", "Person"), "Harbour → Person (directed by): 1\n\n- Ann\n"),
+        (walk("Bo", "STARS", "Film"), "Bo → Film (stars): 1\n\n- Harbour\n"),
+        (walk("harbour", "DIRECTED_BY", "Film"), f"{BY_DIRECTOR}: 1\n\n- Meadow\n"),
+        (walk("harbour", "DIRECTED_BY", "Film", count=True), f"{BY_DIRECTOR}: 1"),
+        (
+            walk("harbour", "DIRECTED_BY", "Person", "STARS"),
+            f"{BY_DIRECTOR} → Person (stars): 1\n\n- Cy\n",
+        ),
+        (walk("Cy", "STARS", "Year"), "Cy → Film (stars) → Year (released): 1\n\n- 1999\n"),
+        (walk("Bo", "PARENT", "Person"), "Bo → Person (parent): 1\n\n- Cy\n"),
+        (
+            walk("Cy", "PARENT (reversed)", "Person", long_way=["PARENT (reversed)"]),
+            "Cy → Person (parent (reversed)) → Person (parent (reversed)): 1\n\n- Ann\n",
+        ),
+        (
+            walk("Ann", "STARS", "Person", count=True),
+            "Ann → Person (stars): 1\n\nAnn → Film (stars) → Person (stars): 0",
+        ),
+        (walk("Bo", "PARENT", "Year"), "No way."),
     ],
 )
-async def test_the_graph_tool_walks_the_path_that_the_model_picks(make_assistant, arguments, text):
-    model = ScriptedModel(call("query_graph", start="harbour", **arguments), "No way.")
-    assistant = make_assistant([linking()], model)
-    await assistant.ingest([Document(it, f"director one directed {it}") for it in FILMS])
-    assert (await assistant.ask("What about harbour?")).text == text
+async def test_the_graph_tool_walks_the_links_that_the_model_names(make_assistant, step, text):
+    assistant = make_assistant([linking()], ScriptedModel(step, "No way."))
+    await assistant.knowledge.upsert_relations(assistant.domain, FACTS)
+    assert (await assistant.ask("What about Harbour, Ann, Bo and Cy?")).text == text
 
 
-FILMS = ["Harbour", "Meadow"]
+async def test_a_follow_up_is_also_searched_with_what_came_before(library):
+    assistant, model = await library("Yes [1].", "Yes [1].", "Yes [1].")
+    await assistant.ask("Tell me of the kettle", thread="t")
+    assert (await assistant.ask("How often?", thread="t")).sources[0].source == "kettle"
+    await assistant.ask("And the lamp?", thread="t")
+    assert "24 months" in model.requests[-1].messages[-1].text
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -157,8 +189,8 @@ async def test_nothing_restricted_reaches_a_prompt_a_reply_or_a_source(make_assi
     def model_step(request):
         if "<results>" in request.messages[-1].text:
             return "Here it is [1]."
-        walk = call("query_graph", start="somebody", path=[TO_FILM])
-        return [call("search_documents", query="somebody directed"), walk]
+        search = call("search_documents", query="somebody directed")
+        return [search, walk("somebody", "DIRECTED_BY", "Film")]
 
     model = ScriptedModel(*[model_step] * 9)
     assistant = make_assistant([linking()], model, access=lambda ctx: {"team": ctx.user})

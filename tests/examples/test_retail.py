@@ -105,6 +105,14 @@ async def test_a_name_and_zip_code_answer_the_question_for_an_email_address(make
     assert PENDING in chat.model.requests[-1].text
 
 
+@pytest.mark.parametrize("typed", ["W4410", "w4410", "#w4410"])
+async def test_an_order_is_found_by_its_number_as_people_type_it(signed_in, typed):
+    chat = await signed_in(cancel(typed))
+    assert "Cancel order #W4410" in (await chat.say(f"Cancel {typed}, I no longer need it")).text
+    await chat.say("yes")
+    assert chat.orders[PENDING].status == "cancelled"
+
+
 async def test_several_writes_each_show_their_own_details(signed_in):
     chat = await signed_in([cancel(PAID_BY_GIFT), swap(PENDING, [STEEL], [COPPER]), move(PENDING)])
     await chat.say("Cancel one, and swap and redirect the other", "yes", "yes", "yes")
