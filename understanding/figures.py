@@ -11,9 +11,11 @@ import regex
 from cuegraph.ai import ToolSpec
 from cuegraph.state.draft import evidence_in
 from cuegraph.understanding.parsers.conventions import Conventions
+from cuegraph.understanding.parsers.moments import parts_of_day
 from cuegraph.understanding.parsers.numbers import read_digits, small_numbers
 from cuegraph.understanding.parsers.words import fold, words
 from cuegraph.understanding.prompt import Situation
+from cuegraph.understanding.roles import Roles
 
 _LINK = regex.compile(
     r"(?:https?://|www\.)[\x21-\x7e--[<>\"'()\[\]`*]]+|[\w.+-]+@[\w-]+\.[\w.-]+", regex.V1
@@ -21,7 +23,8 @@ _LINK = regex.compile(
 _ID = regex.compile(r"(?<![A-Za-z\d])(?:[A-Za-z]+_?\d|\d+[A-Za-z]+\d)[A-Za-z\d_]*")
 _NUMBER = regex.compile(r"\d+(?:[.,\u00a0\u202f]\d+)*")
 _LIST_MARK = regex.compile(r"^[ \t*#>-]*\d{1,2}[.)](?!\d)", regex.MULTILINE)
-_HOUR = regex.compile(r"(?<!\d)([01]\d|2[0-3]):[0-5]\d")
+_CLOCK = regex.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?!\d)")
+_LOOSE_CLOCK = regex.compile(r"(?<![\d:])(\d\d?)(?:[:.h]([0-5]\d)| ?(\p{L}\.\p{L}|\p{L}+))")
 
 
 def may_hold_figures(text: str) -> bool:
@@ -31,8 +34,7 @@ def may_hold_figures(text: str) -> bool:
 class Figures:
     """The figures of some evidence: texts and JSON values.
 
-    Unlike a value for a tool, a figure only has to stand there, in whatever role. With None for
-    the evidence, anything passes.
+    With None for the evidence, anything passes.
     """
 
     def __init__(self, evidence: Sequence[Any] | None, conventions: Conventions) -> None:
@@ -61,11 +63,20 @@ class Figures:
             return []
         links = [link.rstrip(".,;:!?/") for link in _LINK.findall(text)]
         text = _LIST_MARK.sub(" ", _LINK.sub(" ", text))
+        prose = _ID.sub(" ", text)
         return [
             *(link for link in links if fold(link.partition("://")[2] or link) not in self._text),
             *(id_ for id_ in _ID.findall(text) if "".join(words(fold(id_))) not in self._joined),
-            *(it for it in _NUMBER.findall(_ID.sub(" ", text)) if not self._has_number(it)),
+            *(it for it in _NUMBER.findall(_CLOCK.sub(" ", prose)) if not self._has_number(it)),
+            *(it[0] for it in _CLOCK.finditer(prose) if not self._has_time(*it.groups())),
+            *self._roles.misplaced(fold(prose)),
         ]
+
+    def _has_time(self, hour: str, minute: str) -> bool:
+        time = _on_a_dial(hour, minute)
+        if time[1] == 0 and len(self._times) < 2:  # only now has a time, so "9 to 5" will do
+            return not self._numbers.isdisjoint([time[0], int(hour)])
+        return time in self._times
 
     def _has_number(self, written: str) -> bool:
         if readings := _readings(written):
@@ -85,8 +96,23 @@ class Figures:
         return fold("\n".join(map(str, self._leaves)))
 
     @cached_property
+    def _roles(self) -> Roles:
+        lines = (line for leaf in self._leaves for line in str(leaf).splitlines())
+        return Roles("\n".join(map(fold, lines)))
+
+    @cached_property
     def _joined(self) -> str:
         return regex.sub(r"[\W_]+", "", self._text)
+
+    @cached_property
+    def _times(self) -> set[tuple[int, int]]:
+        """Those written with their minutes, and each hour before a word such as "pm"."""
+        halves = parts_of_day(self._language)
+        return {
+            _on_a_dial(hour, minute or "0")
+            for hour, minute, word in _LOOSE_CLOCK.findall(self._text)
+            if minute or word.replace(".", "") in halves
+        }
 
     @cached_property
     def _fractions(self) -> set[Decimal]:
@@ -94,7 +120,7 @@ class Figures:
 
     @cached_property
     def _numbers(self) -> set[Decimal]:
-        numbers = {Decimal(0), *(Decimal(int(it) % 12 or 12) for it in _HOUR.findall(self._text))}
+        numbers = {Decimal(0), *(Decimal(hour) for hour, _ in self._times)}
         for written in set(_NUMBER.findall(self._text)):
             readings = _readings(written)
             # A float such as 53.040000000000006 is fairly told as 53.04.
@@ -104,6 +130,10 @@ class Figures:
         listed, spelled = words(self._text), small_numbers(self._language)
         phrases = {*zip(listed, strict=True), *pairwise(listed)}
         return numbers | {Decimal(spelled[it]) for it in phrases & spelled.keys()}
+
+
+def _on_a_dial(hour: str, minute: str) -> tuple[int, int]:
+    return int(hour) % 12 or 12, int(minute)
 
 
 def _readings(written: str) -> set[Decimal]:

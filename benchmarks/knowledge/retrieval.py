@@ -5,10 +5,13 @@ import asyncio
 import json
 import random
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
+from cuegraph import Assistant
 from cuegraph.graphs.ingestion import ingest
 from cuegraph.knowledge import Knowledge
+from cuegraph.testing import ScriptedModel, call
 
 # Questions about a condition, with the section of its article that answers them.
 TEMPLATES = {
@@ -48,6 +51,15 @@ async def share_answered(knowledge: Knowledge, asked: list[tuple[str, str]]) -> 
     return f"{sum(map(bool, found)) / len(found):6.1%} of {len(found):3}"
 
 
+async def both_reach_the_model(knowledge: Knowledge, *names: str) -> bool:
+    """A scripted model searches once for each condition, after the search for the message."""
+    searches = [call("search_documents", query=f"How common is {name}?") for name in names]
+    model = ScriptedModel(searches, "They are both rare.")
+    async with Assistant([], model=model, domain="ghr", knowledge=knowledge) as assistant:
+        await assistant.ask(f"Which is more common, {' or '.join(names)}?")
+    return all(f": {name} > Frequency" in model.requests[-1].text for name in names)
+
+
 async def measure(knowledge: Knowledge, data: Path, abstracts: Path, seed: int) -> None:
     chance = random.Random(seed)
     articles = chance.sample(sorted((data / "ghr").iterdir()), 60)
@@ -77,6 +89,9 @@ async def measure(knowledge: Knowledge, data: Path, abstracts: Path, seed: int) 
         hits = await knowledge.search("ghr", f"What is {name[:cut]}{name[cut + 1 :]}?")
         right += any(hit.title == name for hit in hits)
     print(f"  GHR, a letter dropped, the article in the top 5: {right} of {len(set(names))}")
+    rated = [heading.partition(" > ")[0] for _, heading in asked if heading.endswith("Frequency")]
+    reached = [await both_reach_the_model(knowledge, *pair) for pair in pairwise(rated)]
+    print(f"  GHR, comparisons: both passages reach the model: {sum(reached)} of {len(reached)}")
 
     topics = {
         "ghr": [(path, text) for path in articles for text, _ in about(path)],

@@ -1,6 +1,4 @@
-"""Answers that a reader can check: citations, figures, and who may see which document."""
-
-import random
+"""Answers that a reader can check: citations, figures, and walks over the graph."""
 
 import pytest
 
@@ -76,6 +74,31 @@ async def test_an_unsupported_figure_is_corrected_before_the_user_sees_it(librar
     assert "nothing here supports" in model.requests[1].text
 
 
+LEAFLET = (
+    "Take 50 mg a day for 3 to 5 days. Of 500 patients, 9 had a rash. Ring between 8:30 and 16:00."
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_shown"),
+    [
+        ("Take 50 mg, for at least 3 days.", True),
+        ("Nehmen Sie 50 Milligramm; 500 Personen nahmen teil.", True),
+        ("Ring by 4:00 p.m.", True),
+        ("Take 500 mg.", False),
+        ("Take it for 9 days.", False),
+        ("Ring from 9:30.", False),
+    ],
+)
+async def test_a_figure_must_have_the_role_that_the_evidence_gives_it(
+    make_assistant, text, is_shown
+):
+    assistant = make_assistant([], ScriptedModel(text, "See the leaflet."))
+    await assistant.ingest(Document("leaflet", LEAFLET))
+    reply = await assistant.ask("What do I take?")
+    assert reply.text == (text if is_shown else "See the leaflet.")
+
+
 async def test_a_figure_that_stays_unsupported_is_withheld(library):
     assistant, _ = await library("Every 45 days [1].", "Every 46 days [1].")
     reply = await assistant.ask("When do I descale the kettle?")
@@ -109,20 +132,6 @@ async def test_the_model_can_go_on_after_a_verbatim_answer(make_assistant):
     model = ScriptedModel([call("hours"), go_on()], call("place"))
     reply = await make_assistant([shop], model).ask("If you are open, where are you?")
     assert reply.text == "Open.\n\nIn town."
-
-
-def linking():
-    films = Plugin("films")
-    films.graph_tool()
-
-    @films.post_process
-    def link(batch):
-        for document in batch.documents:
-            person, film = document.text.split(" directed ")
-            fact = Concept(film, "Film"), "DIRECTED_BY", Concept(person, "Person")
-            batch.upsert_relation(*fact, document=document)
-
-    return films
 
 
 def walk(start, start_link, answer_type, answer_link=None, **more):
@@ -166,7 +175,9 @@ BY_DIRECTOR = "Harbour → Person (directed by) → Film (directed by)"
     ],
 )
 async def test_the_graph_tool_walks_the_links_that_the_model_names(make_assistant, step, text):
-    assistant = make_assistant([linking()], ScriptedModel(step, "No way."))
+    films = Plugin("films")
+    films.graph_tool()
+    assistant = make_assistant([films], ScriptedModel(step, "No way."))
     await assistant.knowledge.upsert_relations(assistant.domain, FACTS)
     assert (await assistant.ask("What about Harbour, Ann, Bo and Cy?")).text == text
 
@@ -177,31 +188,3 @@ async def test_a_follow_up_is_also_searched_with_what_came_before(library):
     assert (await assistant.ask("How often?", thread="t")).sources[0].source == "kettle"
     await assistant.ask("And the lamp?", thread="t")
     assert "24 months" in model.requests[-1].messages[-1].text
-
-
-@pytest.mark.parametrize("seed", range(3))
-async def test_nothing_restricted_reaches_a_prompt_a_reply_or_a_source(make_assistant, seed):
-    seeded, teams = random.Random(seed), ["red", "green", "blue"]
-    readers = {
-        f"secret{letter * 4}": seeded.sample(teams, seeded.randint(0, 2)) for letter in "abcdef"
-    }
-
-    def model_step(request):
-        if "<results>" in request.messages[-1].text:
-            return "Here it is [1]."
-        search = call("search_documents", query="somebody directed")
-        return [search, walk("somebody", "DIRECTED_BY", "Film")]
-
-    model = ScriptedModel(*[model_step] * 9)
-    assistant = make_assistant([linking()], model, access=lambda ctx: {"team": ctx.user})
-    await assistant.ingest(
-        Document(film, f"somebody directed {film}", metadata={"team": its} if its else {})
-        for film, its in readers.items()
-    )
-    for user in teams:
-        before = len(model.requests)
-        reply = await assistant.ask("What has somebody made?", user=user)
-        shown = reply.model_dump_json() + "".join(it.text for it in model.requests[before:])
-        assert {film for film in readers if film in shown} == {
-            film for film, its in readers.items() if user in its
-        }

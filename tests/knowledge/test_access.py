@@ -5,12 +5,13 @@ import re
 
 import pytest
 
+from cuegraph import Plugin
 from cuegraph.ai import Ai
 from cuegraph.ai.embeddings import Embeddings
 from cuegraph.graphs.ingestion import ingest
 from cuegraph.knowledge import Concept, Document, Hop
 from cuegraph.runtime.errors import InvalidInputError
-from cuegraph.testing import ScriptedModel
+from cuegraph.testing import ScriptedModel, call
 from support.corpus import extract, snapshot, team_plugin, write
 from support.openai_server import OpenAiServer
 
@@ -174,3 +175,43 @@ async def test_a_hooks_facts_of_no_document_are_hidden(knowledge, domain):
     await ingest(document, knowledge=knowledge, plugins=[plugin], extract=False)
     assert await knowledge.find_concepts(domain) == [Concept("Sum", "X")]
     assert await knowledge.restricted({"team": "hr"}).find_concepts(domain) == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_nothing_restricted_reaches_a_prompt_a_reply_or_a_source(
+    make_assistant, knowledge, domain, seed
+):
+    chance, films = random.Random(seed), Plugin("films", domain=domain)
+    readers = {f"secret{it * 4}": chance.sample(GROUPS, chance.randint(0, 2)) for it in "abcdef"}
+    films.graph_tool()
+
+    @films.post_process
+    def link(batch):
+        for document in batch.documents:
+            fact = Concept(document.id, "Film"), "DIRECTED_BY", Concept("somebody", "Person")
+            batch.upsert_relation(*fact, document=document)
+
+    def model_step(request):
+        if "<results>" in request.messages[-1].text:
+            return "Here it is [1]."
+        query = chance.choice(["somebody directed", "somebody", *readers])
+        links = dict.fromkeys(["start_link", "answer_link"], "DIRECTED_BY")
+        walk = call("query_graph", start="somebody", answer_type="Film", **links)
+        return [call("search_documents", query=query), walk]
+
+    model = ScriptedModel(*[model_step] * 12)
+    assistant = make_assistant(
+        [films], model, knowledge=knowledge, access=lambda ctx: {"group": ctx.user}
+    )
+    await assistant.ingest(
+        Document(film, f"somebody directed {film}", metadata={"group": its} if its else {})
+        for film, its in readers.items()
+    )
+    for user in GROUPS:
+        before = len(model.requests)
+        reply = await assistant.ask("What has somebody made?", user=user)
+        shown = reply.model_dump_json() + "".join(it.text for it in model.requests[before:])
+        shown = re.sub(r'"query": ?"\w+"', "", shown)  # the model's own guess is no leak
+        assert {film for film in readers if film in shown} == {
+            film for film, its in readers.items() if user in its
+        }

@@ -1,0 +1,102 @@
+"""On llama.cpp, the step is JSON and each look is judged by the odds of one token."""
+
+import math
+
+import pytest
+
+from cuegraph import Document, Plugin, Result
+from support.openai_server import OpenAiServer, Reply
+
+LLAMA_CPP = {"chat_template": "", "default_generation_settings": {"n_ctx": 8192}}
+
+
+def step(name, **arguments):
+    return {"calls": [{"name": name, "arguments": arguments}]}
+
+
+def odds(**answers):
+    top = [{"token": word, "logprob": math.log(share)} for word, share in answers.items()]
+    return Reply(top[0]["token"], finish_reason="length", logprobs=[top[0] | {"top_logprobs": top}])
+
+
+YES, NO, PLAIN = odds(Yes=0.99, No=0.01), odds(No=0.99, Yes=0.01), odds(Plain=0.99)
+
+
+@pytest.fixture
+def server():
+    with OpenAiServer(props=LLAMA_CPP) as started:
+        yield started
+
+
+@pytest.fixture
+def desk(make_assistant, server):
+    shop = Plugin("shop")
+
+    @shop.tool
+    def opening_hours() -> Result:
+        """When the shop is open."""
+        return Result.answer("9 to 5.")
+
+    @shop.tool(writes=True)
+    def cancel_order(number: int) -> Result:
+        """Cancel an order."""
+        return Result.answer("Cancelled.")
+
+    return make_assistant([shop], server.options())
+
+
+@pytest.mark.parametrize(
+    ("looks", "status"), [([YES], "answered"), ([NO, YES], "answered"), ([NO, NO], "declined")]
+)
+async def test_a_call_stands_only_if_some_tool_is_for_the_request(desk, server, looks, status):
+    server.add(step("opening_hours"), *looks)
+    reply = await desk.ask("Will it rain?")
+    assert (reply.status, len(reply.steps)) == (status, int(status == "answered"))
+    assert "Tool: opening_hours" in server.requests[1].messages[-1]["content"]
+    assert len(server.requests) == 1 + len(looks)
+
+
+@pytest.mark.parametrize(
+    ("message", "looks", "confirms"),
+    [
+        ("Go ahead", [YES, PLAIN], True),
+        ("Right. How long will it take?", [odds(No=0.6, Yes=0.4), YES, PLAIN], True),
+        ("Right. No, wait", [NO, YES, odds(Wait=0.9, Plain=0.1)], False),
+        ("Only if it is free", [YES, odds(If=0.7, Plain=0.3)], False),
+        ("Perhaps", [odds(Yes=0.7, No=0.3)], False),
+    ],
+)
+async def test_a_write_needs_good_odds_of_a_yes_with_no_reservation(
+    desk, server, message, looks, confirms
+):
+    server.add(step("cancel_order", number=7), YES, *looks, step("cancel_order", number=7))
+    await desk.ask("Cancel order 7", thread="t")
+    reply = await desk.ask(message, thread="t")
+    assert reply.status == ("answered" if confirms else "asking")
+
+
+@pytest.fixture
+async def library(make_assistant, server):
+    assistant = make_assistant([], server.options())
+    await assistant.ingest(
+        [Document("care", "Descale the kettle monthly."), Document("size", "The kettle is small.")],
+        extract=False,
+    )
+    return assistant
+
+
+async def test_only_the_passages_that_may_answer_reach_the_step(library, server):
+    def look(request):
+        return YES if "small" in request.messages[-1]["content"] else NO
+
+    server.add(look, look, step("reply_to_user", text="It is small [1]."))
+    reply = await library.ask("Which size is the kettle?")
+    assert [source.source for source in reply.sources] == ["size"]
+    assert "Descale" not in server.requests[-1].text
+
+
+async def test_with_no_such_passage_the_model_is_told_to_decline(library, server):
+    server.add(NO, NO, step("decline"))
+    reply = await library.ask("What does the kettle cost?")
+    assert (reply.status, reply.sources) == ("declined", [])
+    assert "Nothing was found" in server.requests[-1].text
