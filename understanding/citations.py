@@ -10,6 +10,7 @@ from cuegraph.understanding.parsers.words import fold, words
 
 _MARK = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 SHARED_WORDS = 0.5  # of an answer with no mark, for a passage to count as its source
+SHARED_IF_SIFTED = 0.2
 
 
 def passages_in(results: Sequence[Found]) -> list[list[Any]]:
@@ -38,14 +39,18 @@ class Citations:
 
         return _MARK.sub(renumber, text) if self._passages else text
 
-    def attribute(self, answer: str, question: str) -> None:
-        """A small model may cite nothing. Then the passage with most of its words is cited."""
+    def attribute(self, answer: str, question: str, *, is_sifted: bool) -> None:
+        """A small model may cite nothing. Then the passage with most of its words is cited.
+
+        Passages that a look has sifted are known to answer, so fewer words will do.
+        """
         own = {word for word in words(fold(answer)) if len(word) > 3 or not word.isascii()}
-        own -= set(words(fold(question)))
+        own = own - set(words(fold(question))) or own
+        enough = (SHARED_IF_SIFTED if is_sifted else SHARED_WORDS) * len(own)
         shared = [
             len(own.intersection(words(fold(Source(*it).quote or "")))) for it in self._passages
         ]
-        if not self.cited and own and max(shared, default=0) >= SHARED_WORDS * len(own):
+        if not self.cited and own and max(shared, default=0) >= enough:
             self._cite(self._passages[shared.index(max(shared))])
 
     def _marks(self, text: str) -> list[str]:

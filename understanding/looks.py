@@ -15,7 +15,13 @@ from cuegraph.ai import PromptRunner, ToolSpec
 from cuegraph.knowledge import Hit
 from cuegraph.tools import Context
 from cuegraph.understanding.judgements import Agreement, Claim, Judgement
-from cuegraph.understanding.odds import judge_agreement, judge_passage, judge_tool, judge_value
+from cuegraph.understanding.odds import (
+    judge_agreement,
+    judge_chat,
+    judge_passage,
+    judge_tool,
+    judge_value,
+)
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import slim
 from cuegraph.understanding.steering import with_steering
@@ -78,6 +84,13 @@ async def look_at_tools(
         if await judge_tool(runner, situation, spec):
             return True
     return False
+
+
+async def has_nothing_to_say(runner: PromptRunner, situation: Situation) -> bool:
+    """Whether a question has found nothing. A small model would then answer it from memory."""
+    if not situation.results or situation.has_findings or situation.from_memory:
+        return False
+    return await runner.gives_probabilities() and not await judge_chat(runner, situation.message)
 
 
 async def look_at_passages(ctx: Context, query: str, hits: list[Hit]) -> list[Hit]:

@@ -78,6 +78,11 @@ async def judge_tool(runner: PromptRunner, situation: Situation, spec: ToolSpec)
     return odds["No"] < UNFIT
 
 
+async def judge_chat(runner: PromptRunner, message: str) -> bool:
+    odds = await _odds(runner, "chat", message=message)
+    return odds["Chat"] > odds["Facts"]
+
+
 async def judge_passage(
     runner: PromptRunner, earlier: Sequence[str], message: str, passage: str
 ) -> float:

@@ -57,6 +57,10 @@ class Situation:
     may_agree: bool = False  # whether it may be the yes to a confirmation
     now: datetime
 
+    @property
+    def has_findings(self) -> bool:
+        return any(found["value"] is not None for found in self.results)
+
     def messages(self, room: int, *, check: str = "") -> list[BaseMessage]:
         """The prompt within `room` tokens. This turn's results come before earlier turns."""
         scope = FROM_MEMORY if self.from_memory else STAY_ON_TOPIC

@@ -18,7 +18,7 @@ from cuegraph.ai.json_text import json_values
 from cuegraph.tools.calculator import calculate
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
-from cuegraph.understanding.steering import AGREE, DECLINE, DROP, GO_ON
+from cuegraph.understanding.steering import AGREE, DROP, GO_ON
 
 FORMAT = """\
 Write only JSON. Fill in each argument that the user has given anywhere in the conversation. Every \
@@ -41,11 +41,6 @@ RESULTS_ARE_IN = (
     f"Those calls are done. Now call {REPLY.name} with a short answer from their results, "
     "unless another tool is needed."
 )
-# Without this, it answers from memory.
-NOTHING_FOUND = (
-    f"Nothing was found, so you do not know. If the user asked something, call {DECLINE.name}. "
-    "Reply only to a greeting or thanks."
-)
 
 
 async def step_by_schema(
@@ -56,11 +51,7 @@ async def step_by_schema(
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
-    notes = list(situation.notes)
-    if results := situation.results:
-        notes.append(
-            NOTHING_FOUND if all(it["value"] is None for it in results) else RESULTS_ARE_IN
-        )
+    notes = [*situation.notes, *([RESULTS_ARE_IN] if situation.has_findings else [])]
     # Shown the values so far, a small model copies them, and misses what the user has changed.
     system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
     specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead

@@ -12,7 +12,7 @@ from cuegraph.ai import estimate_tokens
 
 PART_CHARS = 600
 STEM_CHARS = 6
-TABLE_ROWS = 5  # from here on, naming the keys once is clearly shorter
+TABLE_ROWS = 4  # from here on, naming the keys once is clearly shorter
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _PASSAGE = re.compile(
@@ -27,12 +27,49 @@ def verbatim(value: Any) -> str:
 def as_lines(value: Any) -> str:
     """A result as the model reads it: an item on each line, and like records as a table."""
     if not isinstance(value, list) or not value:
-        return verbatim(value)
-    keys = list(value[0]) if isinstance(value[0], dict) else None
-    if len(value) >= TABLE_ROWS and all(isinstance(it, dict) and list(it) == keys for it in value):
-        rows = (verbatim(list(record.values())) for record in value)
-        return "\n".join([f"{len(value)} rows of {verbatim(keys)}", *rows])
-    return "\n".join(map(verbatim, value))
+        return verbatim(_compact(value))
+    if table := _as_table(value):
+        columns, rows = table
+        return "\n".join([f"{len(rows)} rows of {verbatim(columns)}", *map(verbatim, rows)])
+    return "\n".join(verbatim(_compact(item)) for item in value)
+
+
+def _compact(value: Any) -> Any:
+    """The value with a table in place of each list of like records, or mapping of them by id."""
+    if not isinstance(value, dict | list):
+        return value
+    if table := _as_table(_records(value)):
+        return dict(zip(("columns", "rows"), table, strict=True))
+    if isinstance(value, list):
+        return list(map(_compact, value))
+    return {key: _compact(item) for key, item in value.items()}
+
+
+def _records(value: dict[str, Any] | list[Any]) -> list[Any]:
+    """A mapping's keys can go if each stands in its own record too."""
+    if isinstance(value, list):
+        return value
+    by_id = all(isinstance(it, dict) and key in it.values() for key, it in value.items())
+    return list(value.values()) if by_id else []
+
+
+def _as_table(records: list[Any]) -> tuple[list[str], list[list[Any]]] | None:
+    """The columns and rows. Like records within a column become columns of their own."""
+    if len(records) < TABLE_ROWS or not all(isinstance(it, dict) for it in records):
+        return None
+    if any(record.keys() != records[0].keys() for record in records):
+        return None
+    columns: list[str] = []
+    rows: list[list[Any]] = [[] for _ in records]
+    for key in records[0]:
+        cells = [record[key] for record in records]
+        inner = _as_table(cells) if cells[0] else None
+        columns += [f"{key}.{name}" for name in inner[0]] if inner else [key]
+        for row, part in zip(
+            rows, inner[1] if inner else ([_compact(it)] for it in cells), strict=True
+        ):
+            row += part
+    return columns, rows
 
 
 def trim(value: Any, message: str, tokens: int) -> str | None:

@@ -39,7 +39,7 @@ FULL, QUICK = Effort(9, 3, 7), Effort(3, 1, 3)
 class Figures:
     contender: Contender
     calls: ByScenario = field(default_factory=dict)
-    request_bytes: ByScenario = field(default_factory=dict)
+    billed_tokens: ByScenario = field(default_factory=dict)
     cpu_seconds: ByScenario = field(default_factory=dict)
     wall_seconds: ByScenario = field(default_factory=dict)
     turns_a_second: float = 0
@@ -90,12 +90,16 @@ def startup_seconds(rounds: int) -> dict[str, float]:
 
 
 def _count_requests(table: dict[Worker, Figures], server: Server) -> None:
-    server.meter()
+    """Each scenario finds the cache as the other four left it, so only what they share is there."""
     for worker, figures in table.items():
         for name in BY_NAME:
+            server.empty_cache()
+            for other in (it for it in BY_NAME if it != name):
+                worker.order("converse", other)
+            server.meter()
             worker.order("converse", name)
             reading = server.meter()
-            figures.calls[name], figures.request_bytes[name] = reading["calls"], reading["bytes"]
+            figures.calls[name], figures.billed_tokens[name] = reading["calls"], reading["billed"]
 
 
 def _time_cpu(table: dict[Worker, Figures], rounds: int) -> None:

@@ -7,6 +7,7 @@ every call that is ready at once, and words the answer as soon as the request ho
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from benchmarks.cost.billing import as_read
 from benchmarks.cost.scenarios import QUESTIONS, SCENARIOS, Scenario, Value
 
 Json = dict[str, Any]
@@ -24,7 +25,7 @@ class _NotOfferedError(Exception):
 
 def respond(request: Json) -> str | list[Call]:
     """The next move: text for the user, or calls."""
-    held = "\n".join(_text(m) for m in request["messages"] if m["role"] != "assistant")
+    held = "\n".join(as_read(m) for m in request["messages"] if m["role"] != "assistant")
     offered = {t["function"]["name"]: t["function"]["parameters"] for t in request.get("tools", ())}
     scenario = next((s for s in SCENARIOS if s.messages[0] in held), None)
     if scenario is None:
@@ -78,8 +79,3 @@ def _search(scenario: Scenario, offered: Json, request: Json) -> str | list[Call
         if "search_tools" in offered:
             return [Call("search_tools", {"queries": [scenario.search]})]
     return CANNOT
-
-
-def _text(message: Json) -> str:
-    content = message.get("content") or ""
-    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)

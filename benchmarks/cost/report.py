@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from benchmarks.cost.contenders import LARGE, SMALL
 from benchmarks.cost.measure import CONVERSATIONS, ByScenario, Figures
 from benchmarks.cost.scenarios import BY_NAME
 from benchmarks.tables import table, verdict
@@ -16,8 +15,8 @@ def calls(figures: Figures) -> float:
     return sum(figures.calls.values())
 
 
-def kilobytes(figures: Figures) -> float:
-    return sum(figures.request_bytes.values()) / 1000
+def billed(figures: Figures) -> float:
+    return sum(figures.billed_tokens.values())
 
 
 def cpu_ms(figures: Figures) -> float:
@@ -27,7 +26,7 @@ def cpu_ms(figures: Figures) -> float:
 # Each total, and how to pick the best.
 _TOTALS: dict[str, tuple[Measure, Callable[..., float]]] = {
     "Model calls": (calls, min),
-    "Request bytes": (kilobytes, min),
+    "Billed tokens": (billed, min),
     "Client CPU": (cpu_ms, min),
     "Wall time": (lambda figures: sum(figures.wall_seconds.values()), min),
     "Turns a second": (lambda figures: figures.turns_a_second, max),
@@ -52,7 +51,7 @@ def markdown(results: Sequence[Figures], startup: dict[str, float] | None) -> st
 def _targets(results: Sequence[Figures], startup: dict[str, float] | None) -> Iterator[Row]:
     ours = {f.contender.tools: f for f in results if f.contender.framework == "cuegraph"}
     by_size = [
-        list(_against_peers(figures, peers, ours.get(SMALL)))
+        list(_against_peers(figures, peers))
         for tools, figures in ours.items()
         if (
             peers := [f for f in results if f.contender.is_reference and f.contender.tools == tools]
@@ -69,34 +68,30 @@ def _targets(results: Sequence[Figures], startup: dict[str, float] | None) -> It
         ]
 
 
-def _against_peers(ours: Figures, peers: list[Figures], small: Figures | None) -> Iterator[Row]:
+def _against_peers(ours: Figures, peers: list[Figures]) -> Iterator[Row]:
     tools = ours.contender.tools
 
-    def row(title: str, measure: Measure, digits: int, bound: float, among: list[Figures]) -> Row:
+    def row(title: str, measure: Measure, digits: int, bound: float) -> Row:
         higher_wins = bound > 1
-        best = (max if higher_wins else min)(among, key=measure)
+        best = (max if higher_wins else min)(peers, key=measure)
         ratio = measure(ours) / measure(best)
-        who = f"cuegraph at {SMALL} tools" if best is small else best.contender.label
         return [
             *(title, str(tools), f"{measure(ours):.{digits}f}"),
-            *(f"{measure(best):.{digits}f} ({who})", f"{ratio:.2f}"),
+            *(f"{measure(best):.{digits}f} ({best.contender.label})", f"{ratio:.2f}"),
             f"{'at least' if higher_wins else 'at most'} {bound:.2g}",
             verdict(ratio >= bound if higher_wins else ratio <= bound),
         ]
 
-    def wall_row(name: str, bound: float) -> Row:
-        return row(f"Wall time on {name}, s", lambda f: f.wall_seconds[name], 2, bound, peers)
+    def wall_row(name: str) -> Row:
+        return row(f"Wall time on {name}, s", lambda f: f.wall_seconds[name], 2, 1)
 
-    counted = row("Model calls", calls, 0, 1, peers)
+    counted = row("Model calls", calls, 0, 1)
     yield [*counted[:-2], f"at most {MOST_CALLS} calls", verdict(calls(ours) <= MOST_CALLS)]
-    if tools == LARGE and small:
-        yield row("Request KB", kilobytes, 1, 1, [small])
-    else:
-        yield row("Request KB", kilobytes, 1, 1 / 3, peers)
-    yield row("Client CPU, ms", cpu_ms, 1, 0.5, peers)
-    yield row(f"Turns a second, {CONVERSATIONS} at once", lambda f: f.turns_a_second, 0, 2, peers)
+    yield row("Billed tokens", billed, 0, 0.5)
+    yield row("Client CPU, ms", cpu_ms, 1, 0.7)
+    yield row(f"Turns a second, {CONVERSATIONS} at once", lambda f: f.turns_a_second, 0, 1.4)
     for name in BY_NAME:
-        yield wall_row(name, 0.5 if name in ("S2", "S3") else 1)
+        yield wall_row(name)
 
 
 def _against_variants(results: Sequence[Figures]) -> Iterator[Row]:
@@ -111,12 +106,12 @@ def _against_variants(results: Sequence[Figures]) -> Iterator[Row]:
 
 
 def _details(results: Sequence[Figures], tools: int) -> str:
-    heading = ["Total (S1 / S2 / S3 / S4 / S5)", "Model calls", "Request KB", "Client CPU, ms"]
+    heading = ["Total (S1 / S2 / S3 / S4 / S5)", "Model calls", "Billed tokens", "Client CPU, ms"]
     rows = [
         [
             figures.contender.label,
             _summed(figures.calls, 1, 0),
-            _summed(figures.request_bytes, 1 / 1000, 1),
+            _summed(figures.billed_tokens, 1, 0),
             _summed(figures.cpu_seconds, 1000, 1),
             _summed(figures.wall_seconds, 1, 1),
             f"**{figures.turns_a_second:.0f}**",

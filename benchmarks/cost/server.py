@@ -4,6 +4,7 @@ import asyncio
 import multiprocessing
 import socket
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,12 +15,12 @@ from urllib.request import ProxyHandler, build_opener
 from aiohttp import web
 from pydantic_core import from_json, to_json
 
+from benchmarks.cost.billing import BYTES_A_TOKEN, PrefixCache, billed
 from benchmarks.cost.model import Call, Json
 
 Script = Callable[[Json], str | list[Call]]
 
 MODEL = "scripted"
-BYTES_A_TOKEN = 4
 FIRST_TOKEN_SECONDS, PROMPT_TOKEN_SECONDS, OUTPUT_TOKEN_SECONDS = 0.4, 0.0002, 0.015
 
 
@@ -34,8 +35,11 @@ class Server:
         return f"{self.address}/v1"
 
     def meter(self) -> dict[str, float]:
-        """The `calls`, request `bytes` and `cpu` seconds since the last reading."""
+        """What `Endpoint.reading` gives."""
         return dict(self._post("meter"))
+
+    def empty_cache(self) -> None:
+        self._post("empty_cache")
 
     def pace(self, simulated: bool) -> None:
         """Answer at once, or as slowly as a hosted model."""
@@ -63,44 +67,56 @@ def serving(script: Script) -> Iterator[Server]:
 
 
 def _serve(script: Script, listener: socket.socket) -> None:
-    endpoint = _Endpoint(script)
-    app = web.Application(client_max_size=2**26)
-    app.router.add_post("/v1/chat/completions", endpoint.complete)
-    app.router.add_post("/meter", endpoint.meter)
-    app.router.add_post("/pace", endpoint.pace)
-    web.run_app(app, sock=listener, backlog=1024, print=None, access_log=None)
+    web.run_app(Endpoint(script).app(), sock=listener, backlog=1024, print=None, access_log=None)
 
 
-class _Endpoint:
+class Endpoint:
     def __init__(self, script: Script) -> None:
         self._script = script
         self._simulated = False
-        self._calls, self._bytes, self._cpu = 0, 0, 0.0
+        self._cache = PrefixCache()
+        self._used: dict[str, float] = defaultdict(float)
+        self._cpu = 0.0
         self._ids = count()
 
+    def app(self) -> web.Application:
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post("/v1/chat/completions", self.complete)
+        for handler in (self.meter, self.pace, self.empty_cache):
+            app.router.add_post(f"/{handler.__name__}", handler)
+        return app
+
+    def reading(self) -> dict[str, float]:
+        """Since the last one: `calls`, `billed` tokens, simulated `seconds`, and its own `cpu`."""
+        used, self._used = self._used, defaultdict(float)
+        before, self._cpu = self._cpu, time.process_time()
+        return {"calls": 0, "billed": 0, "seconds": 0, "cpu": self._cpu - before} | used
+
     async def meter(self, _: web.Request) -> web.Response:
-        now = time.process_time()
-        reading = {"calls": self._calls, "bytes": self._bytes, "cpu": now - self._cpu}
-        self._calls, self._bytes, self._cpu = 0, 0, now
-        return web.json_response(reading)
+        return web.json_response(self.reading())
+
+    async def empty_cache(self, _: web.Request) -> web.Response:
+        self._cache = PrefixCache()
+        return web.json_response(None)
 
     async def pace(self, request: web.Request) -> web.Response:
         self._simulated = await request.json()
         return web.json_response(None)
 
     async def complete(self, request: web.Request) -> web.StreamResponse:
-        raw = await request.read()
-        self._calls += 1
-        self._bytes += len(raw)
-        body = from_json(raw)
+        body = from_json(await request.read())
         message = self._message(self._script(body))
         deltas = list(_deltas(message))
-        read, written = len(raw) // BYTES_A_TOKEN, len(deltas)
+        (read, cached), written = self._cache.read(body), len(deltas)
+        waited = FIRST_TOKEN_SECONDS + PROMPT_TOKEN_SECONDS * read
+        self._used["calls"] += 1
+        self._used["billed"] += billed(read, cached, written)
+        self._used["seconds"] += waited + OUTPUT_TOKEN_SECONDS * written
         usage = {"prompt_tokens": read, "completion_tokens": written}
         usage["total_tokens"] = read + written
         finish = "tool_calls" if "tool_calls" in message else "stop"
         head = {"id": f"chatcmpl-{next(self._ids)}", "created": int(time.time()), "model": MODEL}
-        start = time.monotonic() + FIRST_TOKEN_SECONDS + PROMPT_TOKEN_SECONDS * read
+        start = time.monotonic() + waited
 
         if not body.get("stream"):
             await self._until(start + OUTPUT_TOKEN_SECONDS * written)

@@ -10,8 +10,8 @@ from benchmarks.desk.tasks import ADDRESS, Task
 from cuegraph import Assistant, Reply
 
 GO_ON = "Please go on."
-MOST_GO_ONS = 3
-MOST_TURNS = 15
+MOST_GO_ONS = 1
+MOST_TURNS = 10
 HANDOVERS = ("transfer_to_human_agents", "hand_over")
 
 
@@ -54,7 +54,7 @@ async def visit(
         result.replies.append(reply)
         if question := reply.question:
             result.asked_for += [question.field] if question.field else []
-            message = _answer(question.field, calls) if question.field else "yes"
+            message = answer_for(question.field, calls) if question.field else "yes"
             continue
         for approval in await assistant.approvals():
             result.replies.append(await assistant.approve(approval.id, by="manager"))
@@ -69,7 +69,7 @@ async def visit(
     return result
 
 
-def _answer(name: str, calls: list[Call]) -> str:
+def answer_for(name: str, calls: list[Call]) -> str:
     value = next((call.arguments[name] for call in calls if name in call.arguments), "I told you.")
     return ", ".join(value) if isinstance(value, list) else value
 

@@ -25,21 +25,28 @@ HEADING = (
 )
 
 
+Visiting = Callable[[Task, Any], Awaitable[Visit]]
+
+
 async def on_raw_tools(task: Task, *, together: bool) -> Visit:
-    shop = RawShop(json.loads(task.file.read_bytes()))
-    policy = task.file.with_name("policy.md").read_text("utf-8")
-    model = StrongModel(plan=plans.on_raw_tools(task, together=together))
-    async with Assistant(as_plugin(shop, policy), model=model) as assistant:
-        return await visit(task, task.script, assistant, lambda: shop.database, model.known_calls())
+    return await visit_raw_tools(
+        task, StrongModel(plan=plans.on_raw_tools(task, together=together))
+    )
 
 
 async def on_the_example(task: Task, *, together: bool) -> Visit:
     model = StrongModel(plan=plans.on_the_example(task, together=together))
-    return await _visit_the_example(task, task.script, model)
+    return await visit_the_example(task, model)
 
 
-async def _visit_the_example(
-    task: Task, opening: str, model: Any, ask: Callable[..., Awaitable[Reply]] = Assistant.ask
+async def visit_raw_tools(task: Task, model: Any) -> Visit:
+    shop, answers = RawShop(json.loads(task.file.read_bytes())), [*task.writes, *task.sign_ins]
+    async with Assistant(as_plugin(shop, task.policy), model=model) as assistant:
+        return await visit(task, task.script, assistant, lambda: shop.database, answers)
+
+
+async def visit_the_example(
+    task: Task, model: Any, opening: str = "", ask: Callable[..., Awaitable[Reply]] = Assistant.ask
 ) -> Visit:
     store = Store(task.file)
     answers = [*plans.on_the_example(task, together=True)[-1], *task.sign_ins]
@@ -48,7 +55,7 @@ async def _visit_the_example(
         return store.database.model_dump(exclude_none=True)
 
     async with Assistant(PLUGINS, model=model, services=store) as assistant:
-        return await visit(task, opening, assistant, database, answers, ask)
+        return await visit(task, opening or task.script, assistant, database, answers, ask)
 
 
 def row(desk: str, writes: str, visits: Sequence[Visit]) -> list[str]:
@@ -85,9 +92,7 @@ async def with_a_real_model(tasks: Sequence[Task], options: argparse.Namespace) 
     visits: list[Visit] = []
     async with open_bench("desk", options, date(2024, 5, 15)) as bench:
         for task in sample([it for it in in_order if it.expected != it.before], options):
-            visits.append(
-                await _visit_the_example(task, plain_wishes(task), bench.model, bench.ask)
-            )
+            visits.append(await visit_the_example(task, bench.model, plain_wishes(task), bench.ask))
             bench.end_case(task.name, visits[-1].problems)
         print(table(HEADING, [row("The example", "the model's choice", visits)]))
         print(f"Solved: {share([it.solved for it in visits])}\n{bench.costs()}")

@@ -12,7 +12,7 @@ from cuegraph.testing import go_on
 
 OWN_WORDS = "summary"  # the one field that a model writes, and does not find
 _RESULT = re.compile(r"^\[(\w+)(?: (\{.*?\}))?\](?: |$)", re.MULTILINE)
-_OPEN = re.compile(r"^Open request: (\w+) (\{.*\})\.", re.MULTILINE)
+_OPEN = re.compile(r"^Open request: (\w+) (\{.*\})$", re.MULTILINE)
 
 
 class StrongModel(Scripted):
@@ -24,11 +24,19 @@ class StrongModel(Scripted):
     def step(self, messages: list[BaseMessage], tools: str) -> tuple[str, list[Call]]:
         """Makes the first stage's calls of which the request shows no sign."""
         request = "\n".join(message.text for message in messages)
+        held = Text(request + tools)
         for stage in self.plan:
-            if due := [call for call in stage if not _was_made(call, request)]:
-                held = Text(request + tools)
-                more = [] if self.known_calls()[-1] in stage else [Call(go_on().name, {})]
-                return "", [*(_with_what_is_held(call, held) for call in due), *more]
+            due = [call for call in stage if not _was_made(call, request)]
+            if not (due and f'"{due[0].tool}"' in tools):
+                continue
+            calls = [_with_what_is_held(call, held) for call in due]
+            if stage is not self.plan[-1]:  # a later read may find what another lacks
+                calls = [call for call in calls if call in due] or calls
+            if calls[0].tool == "account":
+                calls = [Call(it.tool, calls[0].arguments | it.arguments) for it in calls]
+            is_last = self.known_calls()[-1] in stage and len(calls) == len(due)
+            more = [] if is_last or go_on().name not in tools else [Call(go_on().name, {})]
+            return "", [*calls, *more]
         return "That is all of it.", []
 
 
@@ -40,4 +48,5 @@ def _with_what_is_held(call: Call, request: Text) -> Call:
 
 def _was_made(call: Call, request: str) -> bool:
     shown = [*_RESULT.findall(request), *_OPEN.findall(request)]
-    return any((tool, json.loads(arguments or "{}")) == call for tool, arguments in shown)
+    made = [json.loads(arguments or "{}") for tool, arguments in shown if tool == call.tool]
+    return any(arguments | call.arguments == arguments for arguments in made)

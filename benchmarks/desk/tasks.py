@@ -27,6 +27,10 @@ class Task:
     def writes(self) -> list[Call]:
         return [call for call in self.actions if call.tool.startswith(WRITES)]
 
+    @property
+    def policy(self) -> str:
+        return self.file.with_name("policy.md").read_text("utf-8")
+
     @cached_property
     def expected(self) -> Record:
         """The database after the task's writes. One that the shop refuses changes nothing."""
@@ -63,9 +67,12 @@ class Task:
         """Those that the customer names. If an order or an address must be searched for, all."""
         given = [call.arguments for call in self.actions]
         ids = [it["order_id"] for it in given if it.get("order_id") in self.user["orders"]]
-        streets = [it["address1"] for it in given if "address1" in it]
-        named = Text(self.script).holds([*ids, *streets])
+        named = self.names_its_addresses and Text(self.script).holds(ids)
         return list(dict.fromkeys(ids)) if named else self.user["orders"]
+
+    @property
+    def names_its_addresses(self) -> bool:
+        return Text(self.script).holds([call.arguments.get("address1") for call in self.actions])
 
     @property
     def products_to_read(self) -> list[Record]:

@@ -12,7 +12,7 @@ from examples.retail.store import database
 desk = Plugin(
     "desk",
     instructions="You work at a shop's support desk. Start with `account`. Item ids come from "
-    "`order` and `variants`: never ask the customer for one. Put all the items of one order into "
+    "`account` and `variants`: never ask the customer for one. Put all the items of one order into "
     "one call. When a tool refuses, say why. Give no opinions.",
 )
 
@@ -60,13 +60,20 @@ async def own_orders_only(call: GuardedCall, ctx: Context) -> None:
 
 @desk.tool(title="Show your account")
 async def account(user: Customer, ctx: Context) -> dict[str, Any]:
-    """The customer's address, payment methods and orders."""
+    """The customer's address, payment methods, and orders with their items."""
     orders = [database(ctx).orders[order_id] for order_id in user.orders]
     return user.model_dump(include={"name", "email", "address"}) | {
         "payment_methods": [
             method.model_dump(exclude_none=True) for method in user.payment_methods.values()
         ],
-        "orders": {it.order_id: [it.status, [item.name for item in it.items]] for it in orders},
+        "orders": {
+            it.order_id: {
+                "status": it.status,
+                "paid_with": it.paid_with,
+                "items": [f"{item.item_id}: {item}" for item in it.items],
+            }
+            for it in orders
+        },
     }
 
 
@@ -76,7 +83,7 @@ async def order(
     order_id: Annotated[str, Ask("Which order?", options=lambda user: user.orders)],
     ctx: Context,
 ) -> Order:
-    """An order's items, prices, address, payments and tracking."""
+    """An order's address, payments and tracking."""
     return database(ctx).orders[order_id]
 
 
@@ -96,10 +103,10 @@ async def variants(user: Customer, product_name: str, ctx: Context) -> list[dict
     title="Change your default address",
     confirm=lambda address: f"Your default address will be {address}. Shall I go ahead?",
 )
-async def change_default_address(user: Customer, address: Address, ctx: Context) -> str:
+async def change_default_address(user: Customer, address: Address, ctx: Context) -> Result:
     """Change the account's address. Existing orders keep theirs."""
     database(ctx).users[user.user_id].address = address
-    return "The default address is changed."
+    return Result.answer("The default address is changed.")
 
 
 @desk.tool(title="Hand over to a person")

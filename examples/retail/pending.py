@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from cuegraph import Ask, Context, Needs, Plugin
+from cuegraph import Ask, Context, Needs, Plugin, Result
 from examples.retail.desk import Customer, order, require_status
 from examples.retail.records import Address, Order, PaymentMethod, User, listed, total
 from examples.retail.store import require_funds
@@ -39,11 +39,11 @@ async def cancel_order(
     order: PendingOrder,
     reason: Annotated[Reason, Ask("Why would you like to cancel it?")],
     ctx: Context,
-) -> str:
+) -> Result:
     """Cancel a whole pending order."""
     refund = (order.paid_with, -total(order.items))
     ctx.services.update(order, [refund], status="cancelled", cancel_reason=reason)
-    return f"The order is cancelled. {refund_notice(user, order)}"
+    return Result.answer(f"The order is cancelled. {refund_notice(user, order)}")
 
 
 @pending.tool(
@@ -53,10 +53,10 @@ async def cancel_order(
         f"Order {order.order_id} will go to {address}. Shall I go ahead?"
     ),
 )
-async def change_order_address(order: PendingOrder, address: Address, ctx: Context) -> str:
+async def change_order_address(order: PendingOrder, address: Address, ctx: Context) -> Result:
     """Send a pending order to another address."""
     ctx.services.update(order, address=address)
-    return "The order's address is changed."
+    return Result.answer("The order's address is changed.")
 
 
 def other_methods(user: User, order: Order) -> dict[str, str]:
@@ -87,8 +87,8 @@ async def change_payment(
     order: PendingOrder,
     method: Annotated[PaymentMethod, Needs(new_method)],
     ctx: Context,
-) -> str:
+) -> Result:
     """Pay for a pending order in another way."""
     amount = total(order.items)
     ctx.services.update(order, [(method.id, amount), (order.paid_with, -amount)])
-    return f"The order is charged to the {method}. {refund_notice(user, order)}"
+    return Result.answer(f"The order is charged to the {method}. {refund_notice(user, order)}")

@@ -46,8 +46,7 @@ async def return_items(
         return_items=sorted(item.item_id for item in items),
         return_payment_method_id=payment_method_id,
     )
-    # `Result.answer` would end the request here. This lets the model go on to the next wish.
-    return Result.context(
+    return Result.answer(
         "The return is requested. An e-mail will say how to send the items back.",
         data={"return": {"order": order.order_id, "refund": total(items)}},
     )

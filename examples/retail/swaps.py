@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-from cuegraph import Ask, Context, Needs, Plugin, ToolError
+from cuegraph import Ask, Context, Needs, Plugin, Result, ToolError
 from examples.retail.desk import Customer, ItemIds, items_of, order, require_status
 from examples.retail.records import Item, Order, PaymentMethod, User, total
 from examples.retail.store import database, require_funds
@@ -73,7 +73,7 @@ async def swap_items(
     swap: Annotated[Swap, Needs(swappable)],
     method: Annotated[PaymentMethod, Needs(settling_method)],
     ctx: Context,
-) -> str:
+) -> Result:
     """Exchange items of a pending or delivered order for other variants. Do it last, and once."""
     if order.status == "delivered":
         ctx.services.update(
@@ -84,7 +84,9 @@ async def swap_items(
             exchange_payment_method_id=method.id,
             exchange_price_difference=swap.difference,
         )
-        return "The exchange is requested. An e-mail will say how to send the items back."
+        return Result.answer(
+            "The exchange is requested. An e-mail will say how to send the items back."
+        )
 
     items = list(order.items)
     places = [item.item_id for item in items]
@@ -93,4 +95,4 @@ async def swap_items(
         items[place], places[place] = new, ""
     charge = (method.id, swap.difference)
     ctx.services.update(order, [charge], status="pending (item modified)", items=items)
-    return "The items are swapped."
+    return Result.answer("The items are swapped.")

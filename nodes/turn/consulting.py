@@ -15,7 +15,7 @@ from cuegraph.understanding.check import Checked, Proposed, check_values
 from cuegraph.understanding.citations import Citations
 from cuegraph.understanding.figures import Figures
 from cuegraph.understanding.judgements import Claim, Judgement
-from cuegraph.understanding.looks import look_at_tools, look_at_values
+from cuegraph.understanding.looks import has_nothing_to_say, look_at_tools, look_at_values
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.step import Proposal, take_step
 
@@ -92,6 +92,8 @@ class Consultation:
     async def step(self, *, aloud: bool = True) -> Proposal:
         """Asks the model. Its text joins the reply, if it may speak `aloud`."""
         turn, situation = self.turn, self.situation
+        if await has_nothing_to_say(self.runner, situation):
+            return Proposal("", [], declines=True)
         earlier = turn.draft.get("cited", [])
         citations = Citations(situation.results, earlier)
         with turn.speaking() as speaker:
@@ -112,7 +114,8 @@ class Consultation:
                 say(turn.phrases.withheld)
 
         if (text := "".join(said).strip()) and aloud:
-            citations.attribute(text, situation.message)
+            is_sifted = await self.runner.gives_probabilities()
+            citations.attribute(text, situation.message, is_sifted=is_sifted)
             covered = [key for found in situation.results for key in found.get("writes", ())]
             turn.add({"worded": [text], "told": [] if unsupported else covered})
         if cited := citations.cited[len(earlier) :]:

@@ -1,7 +1,8 @@
-"""The cost benchmark's model cannot be fooled, and cuegraph's calls and bytes stay in bounds."""
+"""The cost benchmark's model cannot be fooled, and cuegraph's calls and tokens stay in bounds."""
 
 import pytest
 
+from benchmarks.cost.billing import PrefixCache, billed
 from benchmarks.cost.catalog import other_tools
 from benchmarks.cost.contenders import LARGE, SMALL, Contender, Setup, with_cuegraph
 from benchmarks.cost.model import CANNOT, Call, respond
@@ -65,7 +66,7 @@ def test_the_catalog_repeats_no_name():
     assert len({tool.__name__ for tool in other_tools(1000)}) == 1000
 
 
-async def test_nine_calls_suffice_and_a_large_catalog_adds_no_bytes(tmp_path):
+async def test_nine_calls_suffice_and_a_large_catalog_adds_no_wait(tmp_path):
     readings = {}
     with serving(respond) as server:
         for tools in (SMALL, LARGE):
@@ -74,4 +75,15 @@ async def test_nine_calls_suffice_and_a_large_catalog_adds_no_bytes(tmp_path):
                 await Orders(ask).each_once()
             readings[tools] = server.meter()
     assert readings[SMALL]["calls"] == readings[LARGE]["calls"] == 9
-    assert readings[LARGE]["bytes"] <= readings[SMALL]["bytes"]
+    assert readings[LARGE]["seconds"] <= readings[SMALL]["seconds"]  # simulated, from tokens
+
+
+def test_only_a_prefix_that_was_read_before_is_billed_at_a_tenth():
+    def prompt(*texts):
+        return {"messages": [{"role": "user", "content": text * 1272} for text in texts]}
+
+    cache = PrefixCache()
+    assert cache.read(prompt("a", "b")) == (640, 0)
+    assert cache.read(prompt("a", "c")) == (640, 320)
+    assert cache.read(prompt("c", "b")) == (640, 0)
+    assert billed(640, 320, 10) == 320 + 32 + 40

@@ -55,7 +55,7 @@ async def test_a_task_is_solved_with_two_confirmations_and_no_other_help(task, d
 
 def test_the_model_passes_only_what_its_request_holds():
     model = StrongModel(plan=[[Call("swap", SWAP)]])
-    _, calls = model.step([HumanMessage("Order #W4410 has 1017. It cost 10520.")], tools="")
+    _, calls = model.step([HumanMessage("Order #W4410 has 1017. It cost 10520.")], tools='["swap"]')
     assert calls == [Call("swap", {"order_id": "#W4410", "item_ids": ["1017"]})]
 
 

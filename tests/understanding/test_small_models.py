@@ -95,8 +95,15 @@ async def test_only_the_passages_that_may_answer_reach_the_step(library, server)
     assert "Descale" not in server.requests[-1].text
 
 
-async def test_with_no_such_passage_the_model_is_told_to_decline(library, server):
-    server.add(NO, NO, step("decline"))
-    reply = await library.ask("What does the kettle cost?")
-    assert (reply.status, reply.sources) == ("declined", [])
-    assert "Nothing was found" in server.requests[-1].text
+async def test_an_answer_with_no_mark_is_credited_to_a_passage_that_passed(library, server):
+    server.add(YES, YES, step("reply_to_user", text="Rather small, in truth; smaller than most."))
+    reply = await library.ask("Which size is the kettle?")
+    assert (reply.status, [source.source for source in reply.sources]) == ("answered", ["size"])
+
+
+async def test_with_no_such_passage_only_small_talk_gets_the_models_own_words(library, server):
+    server.add(NO, NO, odds(Facts=0.9), odds(Chat=0.9), step("reply_to_user", text="Good day!"))
+    question, greeting = [await library.ask(it) for it in ("What does the kettle cost?", "Hello")]
+    assert (question.status, question.sources) == ("declined", [])
+    assert question.text.startswith("I cannot help with that.")
+    assert greeting.text == "Good day!"
