@@ -45,7 +45,7 @@ class Citations:
         Passages that a look has sifted are known to answer, so fewer words will do.
         """
         own = {word for word in words(fold(answer)) if len(word) > 3 or not word.isascii()}
-        own = own - set(words(fold(question))) or own
+        own -= set() if is_sifted else set(words(fold(question)))
         enough = (SHARED_IF_SIFTED if is_sifted else SHARED_WORDS) * len(own)
         shared = [
             len(own.intersection(words(fold(Source(*it).quote or "")))) for it in self._passages
