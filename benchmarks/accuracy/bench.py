@@ -19,6 +19,7 @@ from benchmarks.accuracy.completions import Exchange, completion_cache
 from cuegraph import Assistant, LlmOptions, Reply
 from cuegraph.ai.local import serve
 from cuegraph.evaluation.report import Rate
+from cuegraph.understanding.step import LOCAL_TOKENS
 
 T = TypeVar("T")
 
@@ -121,6 +122,7 @@ def _llama_cpp_settings(properties: dict[str, Any]) -> dict[str, Any]:
     return {
         "model": Path(properties["model_path"]).name,
         "context_window": properties["default_generation_settings"]["n_ctx"],
+        "max_tokens": LOCAL_TOKENS,
     }
 
 
