@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import SystemMessage
@@ -41,6 +42,10 @@ RESULTS_ARE_IN = (
     f"Those calls are done. Now call {REPLY.name} with a short answer from their results, "
     "unless another tool is needed."
 )
+A_CALL_FAILED = (
+    "A call failed and changed nothing. Call again with the right values, looking them up first "
+    "if need be. If that cannot help, tell the user why it failed."
+)
 
 
 async def step_by_schema(
@@ -51,7 +56,9 @@ async def step_by_schema(
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
     """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
-    notes = [*situation.notes, *([RESULTS_ARE_IN] if situation.has_findings else [])]
+    notes = list(situation.notes)
+    if situation.has_findings:
+        notes.append(A_CALL_FAILED if "failed" in situation.results[-1] else RESULTS_ARE_IN)
     # Shown the values so far, a small model copies them, and misses what the user has changed.
     system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
     specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead
@@ -64,7 +71,8 @@ async def step_by_schema(
         calculate.name: not situation.results,
     }
     schema = _reply_schema([*(spec for spec in specs if not ruled_out.get(spec.name)), REPLY])
-    reader = _TextReader(on_text) if on_text else None
+    read = partial(_read, has_news=bool(situation.results or situation.is_a_reply))
+    reader = _TextReader(on_text, read) if on_text else None
     bias = BIAS if await runner.gives_probabilities() else {}
     try:
         enforced = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}
@@ -78,39 +86,45 @@ async def step_by_schema(
     reply.raise_if_unfinished()
 
     steps = [it for it in json_values(reply.text) if isinstance(it, dict) and "calls" in it]
-    text, calls = _read(steps[0]) if steps else (reply.text, [])
+    text, calls = read(steps[0]) if steps else (reply.text, [])
     if reader:
         reader.catch_up(text)
     return text, calls
 
 
-def _read(step: Any) -> tuple[str, list[ToolCall]]:
-    texts, calls = [], []
+def _read(step: Any, *, has_news: bool) -> tuple[str, list[ToolCall]]:
+    """With no news to tell, words after a call could only claim what has not happened yet."""
+    texts: list[str] = []
+    calls: list[ToolCall] = []
     listed = step.get("calls") if isinstance(step, dict) else None
     for call in listed if isinstance(listed, list) else ():
         if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
             continue
         arguments = call["arguments"] if isinstance(call.get("arguments"), dict) else {}
         given = {name: value for name, value in arguments.items() if value is not None}
-        if call["name"] == REPLY.name:
-            texts.append(str(given.get("text", "")))
-        else:
+        if call["name"] != REPLY.name:
             calls.append(ToolCall(call["name"], given))
+        elif has_news or not calls:
+            texts.append(str(given.get("text", "")))
     return "\n\n".join(texts), calls
 
 
 class _TextReader:
     """Passes on the text of a JSON reply while that is still arriving."""
 
-    def __init__(self, on_text: Callable[[str], None]) -> None:
+    def __init__(
+        self, on_text: Callable[[str], None], read: Callable[[Any], tuple[str, Any]]
+    ) -> None:
         self._on_text = on_text
+        self._read = read
         self._received = ""
         self._sent = 0
 
     def __call__(self, piece: str) -> None:
         self._received += piece
         with suppress(ValueError):
-            self.catch_up(_read(from_json(self._received, allow_partial="trailing-strings"))[0])
+            so_far = from_json(self._received, allow_partial="trailing-strings")
+            self.catch_up(self._read(so_far)[0])
 
     def catch_up(self, text: str) -> None:
         if len(text) > self._sent:

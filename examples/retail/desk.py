@@ -129,7 +129,8 @@ def items_of(order: Order, item_ids: list[str]) -> list[Item]:
     for item_id in item_ids:
         item = next((it for it in left if it.item_id == item_id), None)
         if item is None:
-            raise ToolError(f"order {order.order_id} has no item {item_id}, or not that many.")
+            held = "; ".join(f"{it.item_id} ({it.name})" for it in order.items)
+            raise ToolError(f"order {order.order_id} holds only the items {held}.")
         left.remove(item)
         picked.append(item)
     return picked

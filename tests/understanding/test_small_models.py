@@ -56,6 +56,13 @@ async def test_a_call_stands_only_if_some_tool_is_for_the_request(desk, server, 
     assert len(server.requests) == 1 + len(looks)
 
 
+async def test_a_claim_that_comes_with_the_call_is_not_passed_on(desk, server):
+    steps = step("cancel_order", number=7), step("reply_to_user", text="It is cancelled.")
+    server.add({"calls": [it["calls"][0] for it in steps]}, YES)
+    reply = await desk.ask("Cancel order 7")
+    assert reply.text == reply.question.text
+
+
 @pytest.mark.parametrize(
     ("message", "looks", "confirms"),
     [
