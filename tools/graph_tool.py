@@ -4,8 +4,6 @@ A model tells well which links a question is about, but not which way each one r
 their ends settle that.
 """
 
-import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Annotated, NamedTuple
 
@@ -18,9 +16,6 @@ from cuegraph.tools.markers import Inferred
 from cuegraph.tools.results import Result, ToolError
 
 MOST_CHOICES = 8
-MOST_LINKS = 6
-EXAMPLE_LINKS = 3
-NAMED = "The thing that the user names"
 Chosen = Annotated[str, Inferred]
 
 
@@ -39,34 +34,37 @@ class Step(NamedTuple):
             f"{self.link} (reversed)" if self.reverse and self.source == self.target else self.link
         )
 
-    @property
-    def words(self) -> str:
-        return self.name.replace("_", " ").lower()
-
     def __str__(self) -> str:
-        return f"{self.target} ({self.words})"
+        return f"{self.target} ({self.name.replace('_', ' ').lower()})"
 
 
 async def query_graph(
     ctx: Context,
-    start: Annotated[str, Field(description=NAMED)],
+    start: Annotated[str, Field(description="The thing that the user names")],
     start_link: Chosen,
     answer_type: Annotated[Chosen, Field(description="What is asked for")],
     answer_link: Annotated[Chosen, Field(description="The link that leads to what is asked for")],
     long_way: Annotated[
         Sequence[str],
-        Field(description="Rarely needed: each link after the first, in order"),
+        Field(max_length=5, description="Rarely needed: each link after the first, in order"),
         Inferred,
     ] = (),
     count: Annotated[bool, Field(description="Whether only how many is asked"), Inferred] = False,
 ) -> Result | None:
-    """List or count what is linked to a named thing, directly or through others."""
+    """List or count what is linked to a named thing, directly or through others.
+
+    In a graph of books, for example:
+    "What did Ann Lee write?": {"start": "Ann Lee", "start_link": "author", \
+"answer_type": "Book", "answer_link": "author"}
+    "Who published the books that Ann Lee translated?": {"start": "Ann Lee", \
+"start_link": "translator", "answer_type": "Company", "answer_link": "publisher"}
+    "Who are the authors of the books edited by the editor of Night Tide?": {"start": \
+"Night Tide", "start_link": "editor", "answer_type": "Person", "answer_link": "author"}
+    """
     steps = await _steps(ctx)
     if len(last_links := {step.name for step in steps if step.target == answer_type}) == 1:
         [answer_link] = last_links
     links = _without_repeats([start_link, *long_way, answer_link], steps)
-    if len(links) > MOST_LINKS:
-        raise ToolError(f"a way can have at most {MOST_LINKS} links.")
     types = dict.fromkeys(step.source for step in steps)
     ways = {it: found for it in types if (found := _shortest(steps, it, links, answer_type))}
     if not ways:
@@ -97,40 +95,11 @@ async def choices_in_the_graph(ctx: Context) -> JsonSchema:
     listed = "; ".join(f"{it.source} {it.link} {it.target}" for it in steps if not it.reverse)
     about = f"The link that the question ties to the named thing. There are: {listed}"
     return {
-        "start": {"description": "\n".join([f"{NAMED}. For example:", *_examples(steps)])},
         "start_link": links | {"description": about},
         "answer_type": {"enum": list(dict.fromkeys(step.source for step in steps))},
         "answer_link": links,
         "long_way": {"items": links},
     }
-
-
-def _examples(steps: list[Step]) -> Iterator[str]:
-    """Questions on this very graph, above all on the links that their types do not tell apart."""
-    forward = [step for step in steps if not step.reverse and step.source != step.target]
-    alike = Counter((step.source, step.target) for step in forward)
-    forward.sort(key=lambda step: -alike[step.source, step.target])
-    for at, step in enumerate(forward[:EXAMPLE_LINKS]):
-        siblings = [it for it in forward[at + 1 :] + forward[:at] if it.source == step.source]
-        source, link = step.source.lower(), step.words
-        questions = {
-            f"Which {source} has X as its {link}?": (step.source, step.link),
-            f"Who or what is the {link} of X?": (step.target, step.link),
-            f"Which {source} shares its {link} with X?": (step.source, step.link),
-        }
-        if siblings:
-            near, far = siblings[0], siblings[len(siblings) // 2]
-            shared = f"What is the {near.words} of each {source} that shares its {link} with X?"
-            having = f"What is the {far.words} of each {source} that has X as its {link}?"
-            questions |= {shared: (near.target, near.link), having: (far.target, far.link)}
-        for question, (kind, last) in questions.items():
-            fields = {
-                "start": "X",
-                "start_link": step.link,
-                "answer_type": kind,
-                "answer_link": last,
-            }
-            yield f'"{question}": {json.dumps(fields, ensure_ascii=False)}'
 
 
 async def _steps(ctx: Context) -> list[Step]:
