@@ -66,7 +66,12 @@ from .state.questions import Option as Option, Question as Question
 from .state.reply import Reply as Reply
 from .state.sources import Source as Source
 from .state.steps import Step as Step
-from .threads.records import Approval as Approval, ThreadSummary as ThreadSummary, Turn as Turn
+from .threads.records import (
+    Approval as Approval,
+    ThreadSummary as ThreadSummary,
+    ThreadUpdate as ThreadUpdate,
+    Turn as Turn,
+)
 from .tools import (
     Ask as Ask,
     Context as Context,

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -18,14 +19,19 @@ from cuegraph.runtime.errors import ApprovalError, ConfigurationError, InvalidIn
 from cuegraph.runtime.text import well_formed
 from cuegraph.state.context import StaffAction
 from cuegraph.state.events import Event, Listener, TextDelta, TurnFinished
-from cuegraph.state.preferences import checked_preferences
+from cuegraph.state.preferences import Preferences, checked_preferences
 from cuegraph.state.reply import Reply, Status
-from cuegraph.threads.records import Approval, ThreadSummary, Turn
+from cuegraph.threads.keys import claim_key
+from cuegraph.threads.listing import Having, Place
+from cuegraph.threads.message import Message
+from cuegraph.threads.records import Approval, ThreadSummary, ThreadUpdate, Turn
+from cuegraph.threads.retention import Retention
 from cuegraph.threads.saver import LatestCheckpointSaver
 from cuegraph.threads.store import ThreadStore
 from cuegraph.threads.transcripts import Fork, Transcript, footer
-from cuegraph.threads.turns import Message, TurnRunner
+from cuegraph.threads.turns import TurnRunner
 from cuegraph.tools.plugin import select_plugins
+from cuegraph.understanding.phrases import Phrases
 
 if TYPE_CHECKING:
     from cuegraph.graphs.ingestion import Ingestible
@@ -41,6 +47,8 @@ class TurnOptions(TypedDict, total=False):
     thread: str | None  # with none, the turn starts a thread, and the reply names it
     user: str | None  # the thread belongs to the user who started it
     reply_to: str | None  # the id of the question being answered; it makes resending harmless
+    seen: int | None  # how many turns the user has seen; a later question is not answered
+    idempotency_key: str | None  # sent again with the same key, the message gets the same reply
     language: str | None
     locale: str | None
     timezone: str | None
@@ -58,6 +66,7 @@ class Assistant:
         database = open_database(self.settings)
         self._setup = assemble(self.plugins, self.settings, options, database)
         self._threads = ThreadStore(database, self.settings.limits.history_turns)
+        self._retention = Retention(self._threads, self.settings.retention_days)
         self.graph = build_chat_graph(self._setup)  # as `build_graph` gives it
         self._saving_graph = self.graph.copy({"checkpointer": LatestCheckpointSaver(database)})
 
@@ -79,6 +88,10 @@ class Assistant:
         """Its tools, each with the fields that a call to it takes."""
         return [tool.spec for tool in self._setup.registry.tools.values()]
 
+    def phrases(self, language: str | None = None) -> Phrases:
+        """Its own words and the page's labels, in this language or in that of the settings."""
+        return self._setup.phrases_in(language or self.settings.language)
+
     async def ask(self, message: str, **options: Unpack[TurnOptions]) -> Reply:
         """Take one turn."""
         return await self._take_turn(message, options, None)
@@ -99,19 +112,29 @@ class Assistant:
         return _as_events(partial(self._take_turn, message, options))
 
     def stream_transcript(
-        self, messages: Iterable[tuple[str, str]], *, user: str | None = None, scope: str = ""
+        self,
+        messages: Iterable[tuple[str, str]],
+        *,
+        user: str | None = None,
+        scope: str = "",
+        idempotency_key: str | None = None,
+        **preferences: Unpack[Preferences],
     ) -> AsyncGenerator[Event, None]:
         """`stream` for a client that knows no threads, and resends each role and text so far.
 
-        The text ends with the options and sources. Chats of two `scope`s never meet.
+        The text ends with the options and sources. Chats of two `scope`s never meet. A retry looks
+        like a new chat, so with no `idempotency_key` every write is confirmed.
         """
 
         async def take_turn(listener: Listener) -> Reply:
-            transcript, phrases = Transcript.of(messages, scope), self._setup.phrases
+            transcript = Transcript.of(messages, scope, self.settings.limits)
+            options: Any = {"user": user, "idempotency_key": idempotency_key, **preferences}
+            message = await self._message(transcript.message, options)
+            phrases = self.phrases(message.preferences.get("language"))
             fork = Fork(self._threads, transcript, user, phrases)
             await fork.locate()
-            where = TurnOptions(thread=fork.thread, user=user)
-            reply = await self._take_turn(transcript.message, where, listener, fork)
+            message = replace(message, thread=fork.thread, confirms_writes=not idempotency_key)
+            reply = await self._run(message, ["chat", fork.chat], listener, fork)
             if rest := footer(reply, phrases):
                 listener(TextDelta(rest))
             return reply.model_copy(update={"text": reply.text + rest})
@@ -124,7 +147,23 @@ class Assistant:
 
     async def history(self, thread: str, *, user: str | None = None) -> list[Turn]:
         """Every turn of the thread, whole, oldest first."""
-        return await self._threads.history(_checked("thread", thread), _user(user))
+        turns: list[Turn] = []
+        while page := (await self.catch_up(thread, user=user, after=len(turns))).turns:
+            turns += page
+        return turns
+
+    async def catch_up(
+        self, thread: str, *, user: str | None = None, after: int = 0, limit: int = 50
+    ) -> ThreadUpdate:
+        """The turns that follow the first `after`, and those that are running in any process."""
+        if after < 0:
+            raise InvalidInputError(f"after must be 0 or more, not {after}.")
+        thread = _checked("thread", thread)
+        return await self._threads.catch_up(thread, _user(user), after, _page_size(limit))
+
+    async def owner(self, thread: str) -> str | None:
+        """The user that a thread belongs to, for staff who read it."""
+        return await self._threads.owner(_checked("thread", thread))
 
     async def forget(self, thread: str, *, user: str | None = None) -> bool:
         """Stop and erase the thread. False if it had no turns."""
@@ -135,43 +174,62 @@ class Assistant:
         *,
         user: str | None = None,
         status: Status | None = None,
+        having: Having | None = None,
         since: datetime | None = None,
         everyone: bool = False,
         limit: int = 50,
-        after: ThreadSummary | None = None,
+        after: ThreadSummary | Place | None = None,
     ) -> list[ThreadSummary]:
-        """The user's threads, or `everyone`'s, newest first. A page follows the one `after`."""
-        if status not in (None, *get_args(Status)):
-            raise InvalidInputError(f"status must be one of {', '.join(get_args(Status))}.")
+        """The user's threads, or `everyone`'s, newest first. A page follows the one `after`.
+
+        `status` is that of the last turn. `having` is a mishap in any turn, or an open hand-over.
+        """
+        for name, value, kind in (("status", status, Status), ("having", having, Having)):
+            if value not in (None, *get_args(kind)):
+                raise InvalidInputError(f"{name} must be one of {', '.join(get_args(kind))}.")
         if everyone and user is not None:
             raise InvalidInputError("Give either user= or everyone=True, not both.")
         return await self._threads.listing.threads(
-            _user(user), everyone, status, since, _page_size(limit), after
+            _user(user), everyone, status, having, since, _page_size(limit), after
         )
 
     async def approvals(
-        self, role: str | None = None, *, limit: int = 100, after: Approval | None = None
+        self, role: str | None = None, *, limit: int = 100, after: Approval | Place | None = None
     ) -> list[Approval]:
         """The open approvals for a role, or for all, oldest first, and paged as `threads` is."""
         return await self._threads.listing.approvals(role, _page_size(limit), after)
 
-    async def approve(self, id: str, *, by: str) -> Reply:
-        """Run the write, if its data still holds. The reply joins its thread."""
-        return await self._decide(StaffAction(action="approve", id=id, by=_checked("staff", by)))
+    async def approval(self, id: str) -> Approval:
+        """One open approval."""
+        if found := await self._threads.listing.approval(_checked("approval", id)):
+            return found
+        raise ApprovalError("That approval is not open: it is unknown, or was already decided.")
 
-    async def reject(self, id: str, *, by: str, reason: str = "") -> Reply:
+    async def approve(self, id: str | Approval, *, by: str) -> Reply:
+        """Run the write, if its data still holds. The reply joins its thread.
+
+        Given the `Approval` that was read, it refuses one that has changed since.
+        """
+        return await self._decide(id, StaffAction(action="approve", by=_checked("staff", by)))
+
+    async def reject(self, id: str | Approval, *, by: str, reason: str = "") -> Reply:
         """Drop the write. The user sees the `reason`."""
-        action = StaffAction(action="reject", id=id, by=_checked("staff", by))
-        return await self._decide(action | {"text": self._text(reason)})
+        action = StaffAction(action="reject", text=self._text(reason), by=_checked("staff", by))
+        return await self._decide(id, action)
 
-    async def post(self, thread: str, text: str, *, by: str) -> Reply:
+    async def post(
+        self, thread: str, text: str, *, by: str, idempotency_key: str | None = None
+    ) -> Reply:
         """Write to the thread's user as a person."""
         action = StaffAction(action="post", text=self._text(text), by=_checked("staff", by))
-        return await self._act_on(thread, action)
+        return await self._act_on(thread, action, key=idempotency_key)
 
-    async def hand_back(self, thread: str) -> Reply:
+    async def hand_back(
+        self, thread: str, *, by: str | None = None, idempotency_key: str | None = None
+    ) -> Reply:
         """End a hand-over. The assistant goes on, and knows what was said meanwhile."""
-        return await self._act_on(thread, StaffAction(action="hand_back"))
+        action = StaffAction(action="hand_back", by="" if by is None else _checked("staff", by))
+        return await self._act_on(thread, action, key=idempotency_key)
 
     async def ingest(
         self,
@@ -204,15 +262,18 @@ class Assistant:
         )
 
     async def check(self) -> None:
-        """Raise `StorageError` unless the conversations' database can be used."""
+        """Raise `StorageError` unless the conversations' database takes a write."""
+        self._retention.start()
         await self._threads.check()
 
     async def aclose(self) -> None:
         """Cancel the turns that still run, and close every connection."""
+        await self._retention.aclose()
         await self._threads.queue.aclose()
         await self.graph.aclose()
 
     async def __aenter__(self) -> Self:
+        self._retention.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -224,35 +285,54 @@ class Assistant:
     def __exit__(self, *_: object) -> None:
         wait(self.aclose())
 
-    async def _take_turn(
-        self, text: str, options: TurnOptions, listener: Listener | None, fork: Fork | None = None
-    ) -> Reply:
+    async def _take_turn(self, text: str, options: TurnOptions, listener: Listener | None) -> Reply:
+        return await self._run(await self._message(text, options), options.get("thread"), listener)
+
+    async def _message(self, text: str, options: TurnOptions) -> Message:
         if unknown := options.keys() - TurnOptions.__annotations__.keys():
             raise TypeError(f"A turn takes no argument {min(unknown)!r}.")
         thread = options.get("thread")
-        message = Message(
+        return Message(
             text=self._text(text),
             thread=uuid4().hex if thread is None else _checked("thread", thread),
             user=_user(options.get("user")),
             reply_to=options.get("reply_to"),
+            seen=options.get("seen"),
+            idempotency_key=_key(options.get("idempotency_key")),
             preferences=await checked_preferences(options),
         )
+
+    async def _decide(self, approval: str | Approval, decision: StaffAction) -> Reply:
+        seen = approval if isinstance(approval, Approval) else await self.approval(approval)
+        return await self._act_on(seen.thread, decision | {"id": seen.id}, deciding=seen)
+
+    async def _act_on(
+        self,
+        thread: str,
+        action: StaffAction,
+        *,
+        key: str | None = None,
+        deciding: Approval | None = None,
+    ) -> Reply:
+        """Staff take their turn in the thread's queue, and tools see its owner as the user."""
+        message = Message(
+            text="",
+            thread=thread,
+            user=await self.owner(thread),
+            staff_action=action,
+            deciding=deciding,
+            idempotency_key=_key(key),
+        )
+        return await self._run(message, ["staff", thread], None)
+
+    async def _run(
+        self, message: Message, within: object, listener: Listener | None, fork: Fork | None = None
+    ) -> Reply:
+        """`within` is where the message's idempotency key counts."""
+        self._retention.start()
+        message = await claim_key(self._threads.database, message, within)
         runner = TurnRunner(self._saving_graph, self._setup, message, listener)
         return await runner.run(fork or self._threads)
-
-    async def _decide(self, decision: StaffAction) -> Reply:
-        thread = await self._threads.listing.thread_of_approval(
-            _checked("approval", decision["id"])
-        )
-        if thread is None:
-            raise ApprovalError("That approval is not open: it is unknown, or was already decided.")
-        return await self._act_on(thread, decision)
-
-    async def _act_on(self, thread: str, action: StaffAction) -> Reply:
-        """Staff take their turn in the thread's queue, and tools see its owner as the user."""
-        owner = await self._threads.owner(_checked("thread", thread))
-        message = Message(text="", thread=thread, user=owner, staff_action=action)
-        return await TurnRunner(self._saving_graph, self._setup, message, None).run(self._threads)
 
     def _text(self, text: str) -> str:
         if not isinstance(text, str):
@@ -292,6 +372,10 @@ def _checked(kind: str, name: str) -> str:
 
 def _user(user: str | None) -> str | None:
     return None if user is None else _checked("user", user)
+
+
+def _key(key: str | None) -> str | None:
+    return None if key is None else _checked("request", key)
 
 
 def _only(kind: str, names: tuple[str, ...]) -> str:

@@ -52,6 +52,7 @@ class Options(TypedDict, total=False):
     timezone: str | None
     instructions: str | None
     answer_from_memory: bool | None
+    retention_days: float | None
     limits: Limits | Mapping[str, float] | None
 
 

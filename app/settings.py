@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     instructions: str = ""
     answer_from_memory: bool = False
     templates: Folder | None = None
+    retention_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
     limits: Limits = Limits()
 
     @classmethod

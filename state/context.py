@@ -46,6 +46,8 @@ class RunContext:
     staff_action: StaffAction | None = None
     write_log: WriteLog | None = None  # None if there is nowhere safe to keep one
     streams: bool = True  # whether anyone reads the text as it comes
+    confirms_writes: bool = False  # even those with `confirm=False`
+    question_unseen: bool = False  # the message was written without sight of the open question
     before_asking: Callable[[], Awaitable[None]] | None = None
 
     started: float = field(default_factory=time.perf_counter)
@@ -55,6 +57,8 @@ class RunContext:
     originals: dict[str, Any] = field(default_factory=dict)  # results that are more than JSON
     writing: set[asyncio.Future[Any]] = field(default_factory=set)  # writes under way
     written: dict[str, Write] = field(default_factory=dict)
+    in_threads: list[str] = field(default_factory=list)  # sync tools under way, which nothing stops
+    exceptions: list[str] = field(default_factory=list)  # what tools raised, for staff
     told: list[str] = field(default_factory=list)  # the writes that its finished reply tells of
     stream: ReplyStream = field(init=False)
 

@@ -4,7 +4,7 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from cuegraph.state.reply import Status
+from cuegraph.state.reply import Cause, Status
 from cuegraph.state.sources import Source
 from cuegraph.state.stream import join_paragraphs
 
@@ -45,6 +45,7 @@ class Draft(TypedDict, total=False):
     usage: dict[str, int]
     rounds: int
     error: str
+    cause: Cause
     status: Status  # set when the turn ends
 
 

@@ -29,6 +29,7 @@ class ToolStarted:
     tool: str
     arguments: dict[str, Any]
     type: Literal["tool_started"] = "tool_started"
+    title: str = ""  # the tool's name for users
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,13 +11,14 @@ from cuegraph.state.steps import Step
 from cuegraph.state.timeline import as_html
 
 Status = Literal["answered", "asking", "waiting", "declined", "cancelled", "failed"]
+Cause = Literal["stopped", "given_up", "limit", "model_timeout", "model_busy", "model_error"]
 
 
 class Reply(BaseModel):
     """The assistant's side of one turn.
 
     `text` is for the user. `error` is for the developer: why the model or a limit failed the turn.
-    `data` is for a UI: what this turn's results carried, merged.
+    `cause` and `data` are for a UI: the kind of mishap, and what this turn's results carried.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -31,6 +32,7 @@ class Reply(BaseModel):
     steps: list[Step] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
     error: str | None = None
+    cause: Cause | None = None
 
     def __str__(self) -> str:
         return self.text

@@ -24,3 +24,4 @@ class Step:
     reason: str | None = None
     group: int = 0
     data: dict[str, Any] | None = None  # what its result carried for a UI
+    title: str = ""  # the tool's name for users

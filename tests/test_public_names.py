@@ -8,7 +8,7 @@ import cuegraph
 PUBLIC = """
 Assistant build_graph build_ingestion_graph Limits Phrases
 Plugin Tool Context Ask Inferred Needs Option Result Subtask SubtaskOutcome ToolError GuardedCall
-Reply Question Source Step Turn Usage Approval ThreadSummary
+Reply Question Source Step Turn Usage Approval ThreadSummary ThreadUpdate
 Event TextDelta ToolFinished ToolProgress ToolStarted TurnFinished TurnStarted
 Ai LlmOptions PromptRunner Subagent AgentDocument AgentImage llm_tool multimodal user_message
 Knowledge Batch Concept Document Embeddings Hit Hop IngestReport Neo4jSettings Page RelationType

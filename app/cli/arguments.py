@@ -54,7 +54,7 @@ def build_parser() -> ArgumentParser:
     _graph(add("graph", "inspection", "print the graph as Mermaid", json=False))
     _eval(add("eval", "evaluation", "run regression cases through the assistant"))
     _case(add("case", "evaluation", "print a stored conversation as a regression case", json=False))
-    _serve(add("serve", "service", "serve the HTTP API and the chat page", json=False))
+    _serve(add("serve", "service", "serve the HTTP API, the chat page and the console", json=False))
     return root
 
 
@@ -146,6 +146,7 @@ def _serve(parser: ArgumentParser) -> None:
     add("--allow-host", action="append", default=[], metavar="NAME", help="a proxy's public name")
     add("--allow-origin", action="append", default=[], metavar="URL", help="a site that may call")
     add("--max-turns", type=_between(1, 100_000), default=512, metavar="N", help="at once (512)")
+    add("--max-turns-per-user", type=_between(1, 100_000), metavar="N", help="(an eighth of those)")
     _add_docs(parser)
 
 

@@ -9,7 +9,11 @@ from cuegraph.server.standalone import RouterOptions
 
 
 async def serve(arguments: Namespace) -> int:
-    options = RouterOptions(allowed_origins=arguments.allow_origin, max_turns=arguments.max_turns)
+    options = RouterOptions(
+        allowed_origins=arguments.allow_origin,
+        max_turns=arguments.max_turns,
+        max_turns_per_user=arguments.max_turns_per_user,
+    )
     if arguments.demo:
         from cuegraph.demo import EXAMPLES
 

@@ -7,8 +7,10 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
 
 from cuegraph.runtime.errors import (
+    ApprovalError,
     CuegraphError,
     InvalidInputError,
     LimitExceededError,
@@ -16,6 +18,7 @@ from cuegraph.runtime.errors import (
     ThreadAccessError,
     TurnCancelledError,
 )
+from cuegraph.server.bodies import JsonRequest
 from cuegraph.server.schemas import ErrorBody, ErrorDetail, json_response
 
 logger = logging.getLogger("cuegraph.server")
@@ -49,6 +52,10 @@ class HttpError(CuegraphError):
                 return cls(400, "invalid_request", str(error))
             case ThreadAccessError():
                 return cls(403, "not_your_thread", str(error))
+            case ApprovalError():
+                return cls(409, "cannot_decide", str(error))
+            case ClientDisconnect():
+                return cls(499, "client_left", "The client left.")
             case LimitExceededError():
                 return cls(413, "limit_exceeded", str(error))
             case TurnCancelledError():  # it was still waiting for its thread
@@ -76,8 +83,11 @@ class ExplainingRoute(APIRoute):
 
         async def explain(request: Request) -> Response:
             try:
+                if self.body_field:  # FastAPI would hide why a body was refused
+                    request = JsonRequest(request.scope, request.receive)
+                    await request.body()
                 return await handle(request)
-            except (CuegraphError, RequestValidationError) as error:
+            except (CuegraphError, RequestValidationError, ClientDisconnect) as error:
                 return HttpError.of(error).response()
 
         return explain

@@ -5,6 +5,7 @@ import ipaddress
 import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,8 +18,21 @@ from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.server.errors import HttpError
 
 KEYS_VARIABLE = "CUEGRAPH_API_KEYS"
+STAFF_KEYS_VARIABLE = "CUEGRAPH_STAFF_KEYS"
 
 Keys = Mapping[str, str] | Collection[str] | None
+
+
+@dataclass(frozen=True)
+class Staff:
+    """Someone who may use the console. They decide the approvals of their `roles`."""
+
+    id: str
+    roles: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.roles, str):  # `in` would match any part of it
+            raise ConfigurationError(f"roles must be a list, such as [{self.roles!r}].")
 
 
 class SameOrigin:
@@ -69,43 +83,64 @@ class LocalUser:
 class KeyHolder(HTTPBearer):
     """The user behind a request's API key. A key with no name is a user of its own."""
 
-    def __init__(self, keys: Keys) -> None:
-        super().__init__(scheme_name="API key", auto_error=False)
-        self._users: dict[str, str] = {}
-        for place, (user, key) in enumerate(_named(keys), 1):
+    def __init__(self, keys: Keys, variable: str = KEYS_VARIABLE, kind: str = "API key") -> None:
+        super().__init__(scheme_name=kind, auto_error=False)
+        self.users: dict[str, str] = {}  # by the digests of their keys
+        for place, (user, key) in enumerate(_named(keys, variable), 1):
             if not (key.isascii() and key.isprintable() and key) or " " in key:
-                raise ConfigurationError(f"API key number {place} must be ASCII, with no spaces.")
+                raise ConfigurationError(f"{kind} number {place} must be ASCII, with no spaces.")
             user = user or f"key-{_digest(f'user of {key}')[:16]}"
-            if self._users.setdefault(_digest(key), user) != user:
-                raise ConfigurationError(f"API key number {place} is given to two users.")
+            if self.users.setdefault(_digest(key), user) != user:
+                raise ConfigurationError(f"{kind} number {place} is given to two users.")
 
     def __len__(self) -> int:
-        return len(self._users)
+        return len(self.users)
 
     async def __call__(self, request: HTTPConnection) -> Any:
         bearer = await super().__call__(request)
         # Looked up by digest, so that the time taken says nothing of any key.
-        if user := bearer and self._users.get(_digest(bearer.credentials)):
+        if user := bearer and self.users.get(_digest(bearer.credentials)):
             return user
         message = "That API key is wrong." if bearer else "Send an API key as a bearer token."
         raise HttpError(401, "invalid_api_key", message, {"WWW-Authenticate": "Bearer"})
 
 
+class StaffKeyHolder(KeyHolder):
+    """The member of staff behind a key. A name such as `kim/manager/billing` lists their roles."""
+
+    def __init__(self, keys: Keys, customers: KeyHolder) -> None:
+        super().__init__(keys, STAFF_KEYS_VARIABLE, "Staff key")
+        if self.users.keys() & customers.users.keys():
+            raise ConfigurationError("A staff key is also an API key. Give staff their own.")
+
+    async def __call__(self, request: HTTPConnection) -> Any:
+        name, *roles = (await super().__call__(request)).split("/")
+        return Staff(name, roles)
+
+
 class AdmitFirst:
     """Refuses a stranger before the body is read. FastAPI parses it before any dependency."""
 
-    def __init__(self, app: ASGIApp, user: KeyHolder | LocalUser) -> None:
+    def __init__(self, app: ASGIApp, user: KeyHolder | LocalUser, staff: StaffKeyHolder) -> None:
         self._app = app
         self._user = user
+        self._staff = staff
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope.get("method") == "POST":
             try:
-                await self._user(Request(scope))
+                await self._admit(Request(scope))
             except HttpError as refusal:
                 app = refusal.response()
         await app(scope, receive, send)
+
+    async def _admit(self, request: Request) -> None:
+        """Each route still checks which of the two it takes."""
+        try:
+            await self._staff(request)
+        except HttpError:
+            await self._user(request)
 
 
 def is_loopback(address: str) -> bool:
@@ -126,12 +161,12 @@ def _host_name(host: str) -> str:
     return ""
 
 
-def _named(keys: Keys) -> list[tuple[str, str]]:
+def _named(keys: Keys, variable: str) -> list[tuple[str, str]]:
     """Users and their keys, from a mapping, or from entries like `key` and `user:key`."""
     if isinstance(keys, Mapping):
         return list(keys.items())
     if keys is None:
-        keys = os.environ.get(KEYS_VARIABLE, "")
+        keys = os.environ.get(variable, "")
     entries = filter(str.strip, keys.split(",")) if isinstance(keys, str) else keys
     parts = (entry.rpartition(":") for entry in entries)
     return [(user.strip(), key.strip()) for user, _, key in parts]

@@ -1,7 +1,7 @@
 """OpenAI's chat completions API, in which the client keeps the conversation."""
 
 import time
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import uuid4
 
 from fastapi import APIRouter, Depends, Response
@@ -10,10 +10,11 @@ from pydantic import BaseModel, Field
 from cuegraph.assistant import Assistant
 from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.server import schemas
+from cuegraph.server.capacity import Capacity
 from cuegraph.server.errors import HttpError
 from cuegraph.server.guards import require_json
 from cuegraph.server.schemas import ErrorBody, to_json
-from cuegraph.server.turns import Capacity, TurnResponse
+from cuegraph.server.turns import IdempotencyKey, TurnResponse
 from cuegraph.state.events import Event, TextDelta, TurnFinished, TurnStarted
 from cuegraph.state.reply import Reply
 
@@ -28,7 +29,7 @@ class ContentPart(BaseModel):
 
 class ChatMessage(BaseModel):
     role: Literal["user", "assistant", "system", "developer", "tool", "function"]
-    content: str | list[ContentPart] | None = None
+    content: str | Annotated[list[ContentPart], Field(fail_fast=True)] | None = None
 
     @property
     def text(self) -> str:
@@ -41,15 +42,17 @@ class StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
-class ChatRequest(BaseModel):
+class ChatRequest(schemas.Preferences):
     """System messages, tools and sampling options are ignored: those are the assistant's own."""
 
-    messages: list[ChatMessage] = Field(min_length=1, max_length=20_000)
-    model: str = MODEL
+    messages: list[ChatMessage] = Field(min_length=1, fail_fast=True)
+    model: str = Field(MODEL, max_length=4096)  # each chunk of the reply repeats it
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = None
-    user: str | None = Field(None, description="Keeps chats apart. It is never `ctx.user`.")
+    user: str | None = Field(
+        None, max_length=4096, description="Keeps chats apart. It is never `ctx.user`."
+    )
 
 
 class Model(BaseModel):
@@ -110,12 +113,21 @@ def add_openai_api(api: APIRouter, assistant: Assistant, caller: Any, capacity: 
         dependencies=[Depends(require_json)],
         max_body_size=MAX_BODY_BYTES,
     )
-    async def chat_completions(body: ChatRequest, user: str | None = caller) -> Response:
+    async def chat_completions(
+        body: ChatRequest, idempotency_key: IdempotencyKey = None, user: str | None = caller
+    ) -> Response:
         """Answer the last message. Send each reply back unchanged, so that its question resumes."""
         _refuse_attachments(body.messages)
         messages = [(message.role, message.text) for message in body.messages]
-        events = assistant.stream_transcript(messages, user=user, scope=body.user or "")
-        return TurnResponse(events, Completions(body), capacity)
+        events = assistant.stream_transcript(
+            messages,
+            user=user,
+            scope=body.user or "",
+            idempotency_key=idempotency_key,
+            **body.model_dump(include=set(schemas.Preferences.model_fields)),
+        )
+        slot = capacity.taken_by(user)
+        return TurnResponse(events, Completions(body), slot, outlives_client=bool(idempotency_key))
 
     @api.get("/v1/models")
     async def list_models() -> Models:

@@ -1,11 +1,17 @@
-"""The chat page. Its files hold no secret, so they need no key."""
+"""The chat page and the console. Their files hold no secret, so they need no key."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from hashlib import sha256
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+from cuegraph.assistant import Assistant
+from cuegraph.state.preferences import checked_preferences
+
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml", "txt": "text/plain"}
 _HEADERS = {
     # Trusted Types with no policy: the browser refuses to parse any string as markup.
     "Content-Security-Policy": (
@@ -18,18 +24,56 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
 }
+_templates = Environment(
+    loader=PackageLoader("cuegraph.server"), autoescape=True, undefined=StrictUndefined
+)
 
 
-def add_page(router: APIRouter) -> None:
-    for file in files("cuegraph.server").joinpath("static").iterdir():
-        if media_type := _TYPES.get(file.name.rpartition(".")[2]):
-            path = "/" if file.name == "index.html" else f"/chat-assets/{file.name}"
-            endpoint = _sending(file.read_bytes(), media_type)
-            router.add_api_route(path, endpoint, name=file.name, include_in_schema=False)
+def add_pages(
+    router: APIRouter, assistant: Assistant, *, console: bool, sign_out_url: str | None
+) -> None:
+    def render(name: str, language: str, *, chosen: bool = False) -> Response:
+        settings = {
+            "labels": assistant.phrases(language).page,
+            "language": language if chosen else None,
+            "signOutUrl": sign_out_url,
+        }
+        html = _templates.get_template(name).render(
+            lang=language.replace("_", "-"), labels=settings["labels"], settings=settings
+        )
+        return Response(html, headers=_HEADERS, media_type="text/html")
+
+    async def chat_page(language: str | None = None) -> Response:
+        chosen = (await checked_preferences({"language": language})).get("language")
+        return render("chat.html", chosen or assistant.settings.language, chosen=bool(chosen))
+
+    async def console_page() -> Response:
+        return render("console.html", "en")
+
+    router.add_api_route("/", chat_page, include_in_schema=False)
+    if console:
+        router.add_api_route("/console", console_page, include_in_schema=False)
+    assets = dict(_assets(files("cuegraph.server") / "static"))
+    router.add_api_route("/chat-assets/{name:path}", _sending(assets), include_in_schema=False)
 
 
-def _sending(content: bytes, media_type: str) -> Callable[[], Awaitable[Response]]:
-    async def send() -> Response:
-        return Response(content, headers=_HEADERS, media_type=media_type)
+def _assets(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    for file in folder.iterdir():
+        if file.is_dir():
+            yield from _assets(file, f"{prefix}{file.name}/")
+        elif file.name.rpartition(".")[2] in _TYPES:
+            yield prefix + file.name, file.read_bytes()
 
-    return send
+
+def _sending(assets: dict[str, bytes]) -> Callable[[str, Request], Awaitable[Response]]:
+    tags = {name: f'"{sha256(content).hexdigest()[:16]}"' for name, content in assets.items()}
+
+    async def asset(name: str, request: Request) -> Response:
+        if name not in assets:
+            return Response(status_code=404)
+        headers = {**_HEADERS, "ETag": tags[name]}
+        if request.headers.get("if-none-match") == tags[name]:
+            return Response(status_code=304, headers=headers)
+        return Response(assets[name], headers=headers, media_type=_TYPES[name.rpartition(".")[2]])
+
+    return asset

@@ -1,7 +1,7 @@
 """The bodies of the threads API, which leave out what only a developer should see."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_jsonable_python
 
 from cuegraph.runtime.budget import Usage
+from cuegraph.runtime.limits import Limits
 from cuegraph.state import reply as inner
 from cuegraph.state.questions import Question
 from cuegraph.state.sources import Source
@@ -17,20 +18,27 @@ from cuegraph.state.steps import Step
 from cuegraph.threads import records
 
 
-class Message(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    message: str
-    reply_to: str | None = Field(None, description="The question's id: resending is then harmless.")
-    stream: bool = Field(False, description="Answer with server-sent events.")
+class Preferences(BaseModel):
     language: str | None = Field(None, description="Such as `hu`. The thread keeps it.")
     locale: str | None = Field(None, description="Such as `en-GB`. The thread keeps it.")
     timezone: str | None = Field(None, description="Such as `Asia/Tokyo`. The thread keeps it.")
 
 
+class Message(Preferences):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    message: str
+    reply_to: str | None = Field(None, description="The question's id: resending is then harmless.")
+    seen: int | None = Field(
+        None, ge=0, description="How many turns the user has seen. It answers no later question."
+    )
+    stream: bool = Field(False, description="Answer with server-sent events.")
+
+
 class Reply(BaseModel):
     thread: str
     status: inner.Status
+    cause: inner.Cause | None
     text: str
     question: Question | None
     sources: list[Source]
@@ -52,10 +60,32 @@ class Turn(BaseModel):
     by: str | None = Field(
         description="Null unless staff took the turn, which then has no message."
     )
+    action: str | None = Field(description="`approve`, `reject`, `post` or `hand_back`.")
+    idempotency_key: str | None
+    wrote: bool = Field(description="Whether a write began in it.")
 
     @classmethod
     def of(cls, turn: records.Turn) -> Self:
-        return cls(message=turn.message, reply=Reply.of(turn.reply), at=turn.at, by=turn.by)
+        return cls(**{**vars(turn), "reply": Reply.of(turn.reply)})
+
+
+class ThreadSummary(BaseModel):
+    id: str
+    title: str
+    status: inner.Status
+    at: datetime
+
+
+class ThreadUpdate(BaseModel):
+    user: str | None = Field(description="Whose thread it is, or would be.")
+    created: datetime | None = Field(description="If it changes, drop the turns that you have.")
+    count: int = Field(description="Of all its turns. Ask again until you have that many.")
+    turns: list[Turn]
+    running: list[records.RunningTurn] = Field(description="Messages with no stored turn yet.")
+
+    @classmethod
+    def of(cls, update: records.ThreadUpdate, turns: Sequence[Turn], user: str | None) -> Self:
+        return cls.model_validate({**vars(update), "turns": turns, "user": user})
 
 
 class Cancelled(BaseModel):
@@ -70,6 +100,7 @@ class About(BaseModel):
     name: str
     examples: list[str] = Field(description="Messages to try.")
     message_chars: int = Field(description="The longest message that it takes.")
+    user: str | None = Field(description="Who is asking.")
 
 
 class Health(BaseModel):
@@ -88,11 +119,11 @@ class ErrorBody(BaseModel):
     error: ErrorDetail
 
 
-def _plain(value: Any) -> Any:
+def _jsonable(value: Any) -> Any:
     return to_jsonable_python(value, inf_nan_mode="null")
 
 
-_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain)
+_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_jsonable)
 
 
 def to_json(value: Any) -> bytes:
@@ -100,8 +131,20 @@ def to_json(value: Any) -> bytes:
     return _encoder.encode(value).encode(errors="replace")
 
 
+def plain(value: Any) -> Any:
+    """For an encoder other than `to_json`."""
+    return json.loads(to_json(value))
+
+
 def json_response(
     value: Any, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
+    """Bytes are JSON already."""
+    body = value if isinstance(value, bytes) else to_json(value)
     headers = {"Cache-Control": "no-store", **(headers or {})}
-    return Response(to_json(value), status, headers, "application/json")
+    return Response(body, status, headers, "application/json")
+
+
+def longest_body(limits: Limits) -> int:
+    """Of a request that holds one message. A character takes at most 12 bytes of JSON."""
+    return 12 * limits.message_chars + 4096

@@ -18,6 +18,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from cuegraph.assistant import Assistant
 from cuegraph.runtime.errors import ConfigurationError
+from cuegraph.server.capacity import MAX_TURNS
 from cuegraph.server.errors import HttpError
 from cuegraph.server.guards import (
     KEYS_VARIABLE,
@@ -25,9 +26,10 @@ from cuegraph.server.guards import (
     KeyHolder,
     Keys,
     LocalUser,
+    StaffKeyHolder,
     is_loopback,
 )
-from cuegraph.server.router import MAX_TURNS, create_router, origins
+from cuegraph.server.router import create_router, origins
 
 DRAIN_SECONDS = 10  # for running turns to finish at shutdown; then they are cancelled
 BACKLOG = 2048
@@ -38,21 +40,25 @@ class RouterOptions(TypedDict, total=False):
     """As for `create_router`."""
 
     max_turns: int
+    max_turns_per_user: int | None
     allowed_origins: Collection[str]
     page: bool
     examples: Sequence[str] | None
+    sign_out_url: str | None
 
 
 def create_app(
     assistant: Assistant,
     *,
     api_keys: Keys = None,
+    staff_keys: Keys = None,
     allowed_hosts: Collection[str] = (),
     **options: Unpack[RouterOptions],
 ) -> FastAPI:
     """The router as an app of its own. With no API keys, it answers only on this machine.
 
     `api_keys` maps users to keys, or lists `key` or `user:key`; None reads `CUEGRAPH_API_KEYS`.
+    `staff_keys` are alike, with names like `kim/manager`, from `CUEGRAPH_STAFF_KEYS`.
     """
     app = FastAPI(
         title="cuegraph",
@@ -63,9 +69,12 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
         telemetry={"logs": False},  # they would quote requests
     )
-    user = KeyHolder(api_keys) or LocalUser(allowed_hosts)
-    app.include_router(create_router(assistant, user=user, **options))
-    app.add_middleware(AdmitFirst, user=user)
+    customers = KeyHolder(api_keys)
+    user, staff = customers or LocalUser(allowed_hosts), StaffKeyHolder(staff_keys, customers)
+    if len({*customers.users.values()}) < 2 and options.get("max_turns_per_user") is None:
+        options["max_turns_per_user"] = options.get("max_turns", MAX_TURNS)  # nobody to share with
+    app.include_router(create_router(assistant, user=user, staff=staff or None, **options))
+    app.add_middleware(AdmitFirst, user=user, staff=staff)
     if allowed := origins(options.get("allowed_origins", ())):
         app.add_middleware(
             CORSMiddleware, allow_origins=allowed, allow_methods=["*"], allow_headers=["*"]
@@ -79,12 +88,15 @@ async def serve(
     port: int = 8000,
     *,
     api_keys: Keys = None,
+    staff_keys: Keys = None,
     allowed_hosts: Collection[str] = (),
     on_ready: Callable[[str], object] | None = None,
     **options: Unpack[RouterOptions],
 ) -> None:
     """Serve until SIGINT, SIGTERM or cancellation. `on_ready` gets the URL once it listens."""
-    app = create_app(assistant, api_keys=api_keys, allowed_hosts=allowed_hosts, **options)
+    app = create_app(
+        assistant, api_keys=api_keys, staff_keys=staff_keys, allowed_hosts=allowed_hosts, **options
+    )
     connections = 4 * options.get("max_turns", MAX_TURNS) + 256  # idle ones count too
     config = uvicorn.Config(
         app,

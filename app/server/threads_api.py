@@ -1,5 +1,6 @@
 """The API in which the server keeps the conversation."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -7,9 +8,11 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 
 from cuegraph.assistant import ID_CHARS, Assistant
 from cuegraph.server import schemas
+from cuegraph.server.capacity import Capacity
 from cuegraph.server.guards import require_json
-from cuegraph.server.schemas import ErrorBody, Message, json_response, to_json
-from cuegraph.server.turns import Capacity, TurnResponse
+from cuegraph.server.paging import After, Limit, TurnsHad
+from cuegraph.server.schemas import ErrorBody, Message, json_response, longest_body, to_json
+from cuegraph.server.turns import IdempotencyKey, TurnResponse
 from cuegraph.state.events import Event, TextDelta, TurnFinished
 from cuegraph.state.reply import Reply
 
@@ -43,35 +46,60 @@ def add_threads_api(api: APIRouter, assistant: Assistant, caller: Any, capacity:
         "response_model": schemas.Reply,
         "responses": {200: {"description": _EVENTS, "content": {"text/event-stream": {}}}},
         "dependencies": [Depends(require_json)],
-        # A character takes at most 12 bytes of JSON.
-        "max_body_size": 12 * assistant.settings.limits.message_chars + 4096,
+        "max_body_size": longest_body(assistant.settings.limits),
     }
 
     def take_turn(
-        body: Message, thread: str | None, user: str | None, request: Request
+        body: Message, thread: str | None, user: str | None, key: str | None, request: Request
     ) -> Response:
-        streams = body.stream or request.headers.get("accept") == "text/event-stream"
+        dialect = TypedEvents(body.stream or request.headers.get("accept") == "text/event-stream")
         options = body.model_dump(exclude={"message", "stream"})
-        events = assistant.stream(body.message, thread=thread, user=user, **options)
-        return TurnResponse(events, TypedEvents(streams), capacity)
+        options.update(thread=thread, user=user, idempotency_key=key)
+        events = assistant.stream(body.message, **options)
+        return TurnResponse(events, dialect, capacity.taken_by(user), outlives_client=bool(key))
 
     @api.post("/threads", **turn_route)
-    async def start_thread(body: Message, request: Request, user: str | None = caller) -> Response:
+    async def start_thread(
+        body: Message,
+        request: Request,
+        idempotency_key: IdempotencyKey = None,
+        user: str | None = caller,
+    ) -> Response:
         """Send the first message of a new thread, which the reply names."""
-        return take_turn(body, None, user, request)
+        return take_turn(body, None, user, idempotency_key, request)
 
     @api.post("/threads/{thread}/messages", **turn_route)
     async def send_message(
-        thread: Thread, body: Message, request: Request, user: str | None = caller
+        thread: Thread,
+        body: Message,
+        request: Request,
+        idempotency_key: IdempotencyKey = None,
+        user: str | None = caller,
     ) -> Response:
-        """Take a turn. An unused id starts a thread, and a disconnect stops the turn."""
-        return take_turn(body, thread, user, request)
+        """Take a turn. An unused id starts a thread. With no key, a disconnect stops the turn."""
+        return take_turn(body, thread, user, idempotency_key, request)
+
+    @api.get("/threads", response_model=list[schemas.ThreadSummary])
+    async def list_threads(after: After, limit: Limit = 50, user: str | None = caller) -> Response:
+        """The caller's threads, newest first."""
+        threads = await assistant.threads(user=user, limit=limit, after=after)
+        return json_response([schemas.ThreadSummary(**vars(thread)) for thread in threads])
+
+    @api.get("/threads/{thread}", response_model=schemas.ThreadUpdate)
+    async def catch_up(thread: Thread, after: TurnsHad = 0, user: str | None = caller) -> Response:
+        """Up to 50 turns that follow those you have, and what is running on any replica."""
+        update = await assistant.catch_up(thread, user=user, after=after)
+        turns = [schemas.Turn.of(turn) for turn in update.turns]
+        return json_response(schemas.ThreadUpdate.of(update, turns, user))
 
     @api.get("/threads/{thread}/messages", response_model=list[schemas.Turn])
     async def history(thread: Thread, user: str | None = caller) -> Response:
         """Every turn of the thread, oldest first."""
-        turns = await assistant.history(thread, user=user)
-        return json_response([schemas.Turn.of(turn) for turn in turns])
+        encoded = []
+        for turn in await assistant.history(thread, user=user):
+            encoded.append(to_json(schemas.Turn.of(turn)))
+            await asyncio.sleep(0)  # a long thread must not hold up the others
+        return json_response(b"[%b]" % b",".join(encoded))
 
     @api.post("/threads/{thread}/cancel")
     async def cancel(thread: Thread, user: str | None = caller) -> schemas.Cancelled:

@@ -1,13 +1,15 @@
-"""A turn as an HTTP response, which lasts only while its client stays and reads."""
+"""A turn as an HTTP response. It ends when its client leaves, unless it has a key for a retry."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable
-from contextlib import aclosing, suppress
-from typing import Any, Protocol
+from contextlib import AbstractContextManager, aclosing, suppress
+from typing import Annotated, Any, Protocol
 
-from fastapi import Response
+from fastapi import Header, Response
+from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
+from cuegraph.assistant import ID_CHARS
 from cuegraph.runtime.bridge import to_its_end
 from cuegraph.server.errors import HttpError, logger
 from cuegraph.server.schemas import ErrorBody, to_json
@@ -17,6 +19,15 @@ from cuegraph.state.reply import Reply
 HEARTBEAT_SECONDS = 15.0  # proxies close a silent stream
 STALL_SECONDS = 30.0  # a client that takes longer over one chunk is dropped
 CHUNK_BYTES = 64 * 1024
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=ID_CHARS,
+        description="The turn outlives the connection, and a retry gets the same reply.",
+    ),
+]
 
 _JSON = {"content-type": "application/json", "cache-control": "no-store"}
 _EVENT_STREAM = {
@@ -36,33 +47,22 @@ class Dialect(Protocol):
     def error(self, body: ErrorBody) -> bytes: ...
 
 
-class Capacity:
-    """Counts turns until their last byte is sent, so slow readers are bounded too."""
-
-    def __init__(self, most: int) -> None:
-        self._most = most
-        self._taken = 0
-
-    def __enter__(self) -> None:
-        if self._taken >= self._most:
-            message = f"The server is at its limit of {self._most} turns at once. Try again soon."
-            raise HttpError(429, "busy", message, {"Retry-After": "1"})
-        self._taken += 1
-
-    def __exit__(self, *_: object) -> None:
-        self._taken -= 1
-
-
 class TurnResponse(Response):
     """Starlette's own responses notice a disconnect only when they have something to send."""
 
     def __init__(
-        self, events: AsyncGenerator[Event, None], dialect: Dialect, capacity: Capacity
+        self,
+        events: AsyncGenerator[Event, None],
+        dialect: Dialect,
+        slot: AbstractContextManager[None],
+        *,
+        outlives_client: bool,
     ) -> None:
         super().__init__()
         self._events = events
         self._dialect = dialect
-        self._capacity = capacity
+        self._slot = slot
+        self._outlives_client = outlives_client
         self._turn_began = False
         self._head_sent = False
         self._backlog = bytearray()
@@ -70,9 +70,9 @@ class TurnResponse(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            with self._capacity, suppress(OSError):  # a stall, or a server that tells of a reset
-                await _first_of(self._respond(send), _disconnect(receive))
-            refusal = HttpError(499, "client_left", "The client left.")  # middleware expects one
+            with self._slot:
+                await self._take_turn(receive, send)
+            refusal = HttpError.of(ClientDisconnect())  # middleware expects a response
         except Exception as error:
             refusal = HttpError.of(error)
             if self._turn_began:  # OpenAI's clients would send it again, and a tool may have run
@@ -83,56 +83,61 @@ class TurnResponse(Response):
         if self.background:
             await self.background()
 
-    async def _respond(self, send: Send) -> None:
-        async with aclosing(self._events):
-            first = await anext(self._events)  # a refusal comes before it, and gets its status
-            self._turn_began = True
-            if self._dialect.streams:
-                await self._send_head(send, _EVENT_STREAM)
-                self._add(first)
-                await self._relay(send)
-            else:
-                self._backlog += to_json(self._dialect.whole(await self._reply()))
-                await self._send_head(send, {**_JSON, "content-length": str(len(self._backlog))})
-        await self._flush(send)
-        await _send_body(send, b"", more=False)
-
-    async def _reply(self) -> Reply:
-        async for event in self._events:
-            if isinstance(event, TurnFinished):
-                return _logged(event.reply)
-        raise AssertionError("A turn's last event holds its reply.")
+    async def _take_turn(self, receive: Receive, send: Send) -> None:
+        turn = asyncio.create_task(self._collect())
+        turn.add_done_callback(lambda _: self._news.set())
+        try:
+            with suppress(OSError):  # a stall, or a server that tells of a reset
+                await _first_of(self._respond(turn, send), _disconnect(receive))
+            if self._outlives_client or turn.done():
+                await turn
+        finally:
+            await _stop(turn)
 
     async def _collect(self) -> None:
+        """Raises whatever has no stream to be told in, so that it gets its status."""
         try:
-            async for event in self._events:
-                self._add(event)
+            async with aclosing(self._events):
+                async for event in self._events:
+                    self._add(event)
         except Exception as error:
+            if not (self._turn_began and self._dialect.streams):
+                raise
             self._backlog += self._dialect.error(HttpError.of(error).body)
-        self._news.set()
 
     def _add(self, event: Event) -> None:
         """A slow reader misses progress. Text and steps are no more than the turn holds anyway."""
+        self._turn_began = True
         if isinstance(event, TurnFinished):
-            _logged(event.reply)
-        if len(self._backlog) < CHUNK_BYTES or not isinstance(event, ToolProgress):
+            _log_failure(event.reply)
+        if not self._dialect.streams:
+            if isinstance(event, TurnFinished):
+                self._backlog += to_json(self._dialect.whole(event.reply))
+        elif len(self._backlog) < CHUNK_BYTES or not isinstance(event, ToolProgress):
             self._backlog += self._dialect.event(event)
             self._news.set()
 
-    async def _relay(self, send: Send) -> None:
-        """Send all that has gathered in one write, again and again."""
-        collecting = asyncio.create_task(self._collect())
+    async def _respond(self, turn: asyncio.Task[None], send: Send) -> None:
+        await self._news.wait()  # a stream's first event, or else the turn's end
+        if turn.done():
+            turn.result()
+        if self._dialect.streams:
+            await self._send_head(send, _EVENT_STREAM)
+        else:
+            await self._send_head(send, {**_JSON, "content-length": str(len(self._backlog))})
+        while not turn.done():
+            await self._next_news()
+            await self._flush(send)
+        await self._flush(send)
+        await _send_body(send, b"", more=False)
+
+    async def _next_news(self) -> None:
         try:
-            while not collecting.done():
-                try:
-                    async with asyncio.timeout(HEARTBEAT_SECONDS):
-                        await self._news.wait()
-                except TimeoutError:
-                    self._backlog += b": waiting\n\n"
-                self._news.clear()
-                await self._flush(send)
-        finally:
-            await _stop(collecting)
+            async with asyncio.timeout(HEARTBEAT_SECONDS):
+                await self._news.wait()
+        except TimeoutError:
+            self._backlog += b": waiting\n\n"
+        self._news.clear()
 
     async def _flush(self, send: Send) -> None:
         while chunk := bytes(self._backlog[:CHUNK_BYTES]):
@@ -170,7 +175,6 @@ async def _stop(*tasks: asyncio.Future[None]) -> None:
         await to_its_end(asyncio.wait(running))
 
 
-def _logged(reply: Reply) -> Reply:
+def _log_failure(reply: Reply) -> None:
     if reply.error:
         logger.error("A turn on thread %r failed: %s", reply.thread, reply.error)
-    return reply

@@ -7,6 +7,7 @@ from typing import Any
 from cuegraph.state.chat import Exchange
 from cuegraph.state.writes import Write
 from cuegraph.threads.database import Database, Sql
+from cuegraph.threads.listing import note_mishaps
 from cuegraph.threads.queue import Ticket
 from cuegraph.threads.records import Approval, Turn, encode, timestamp, title_of
 from cuegraph.threads.saver import Saved, store_checkpoint
@@ -33,11 +34,12 @@ class HeldThread(StoredWriteLog):
         self,
         database: Database,
         ticket: Ticket[ThreadState],
+        request_key: str | None,
         also_keep: Callable[[Sql, int, Turn, Saved | None], None] | None = None,
     ) -> None:
         assert ticket.loaded is not None
         self.state = state = ticket.loaded
-        super().__init__(database, ticket.thread, state.turns + 1)
+        super().__init__(database, ticket.thread, state.turns + 1, request_key)
         self.saved = None if state.checkpoint is None else Saved.from_bytes(state.checkpoint)
         self.told: set[str] = set()
         self._ticket = ticket
@@ -49,14 +51,20 @@ class HeldThread(StoredWriteLog):
     async def mark_told(self, keys: Collection[str]) -> None:
         self.told.update(keys)
 
-    async def last_turn(self) -> Turn | None:
+    async def turn(self, number: int) -> Turn | None:
         select = "SELECT record FROM cuegraph_turns WHERE thread = ? AND number = ?"
-        rows = await self._database.query(select, self._thread, self.state.turns)
+        rows = await self._database.query(select, self._thread, number)
         return Turn.from_bytes(rows[0][0]) if rows else None
 
-    async def mark_last_turn_told(self) -> None:
+    async def answered_in(self) -> int | None:
+        """The number of the turn that has already answered this request's key."""
+        select = "SELECT number FROM cuegraph_keys WHERE key = ?"
+        rows = await self._database.query(select, self._request_key) if self._request_key else []
+        return rows[0][0] if rows else None
+
+    async def mark_turn_told(self, number: int) -> None:
         update = "UPDATE cuegraph_writes SET told = 1 WHERE thread = ? AND turn = ?"
-        await self._database.transact(lambda sql: sql(update, self._thread, self.state.turns))
+        await self._database.transact(lambda sql: sql(update, self._thread, number))
 
     async def commit(
         self, turn: Turn, memory: Exchange, saved: Saved | None, opened: list[Approval]
@@ -82,6 +90,9 @@ class HeldThread(StoredWriteLog):
                 store_checkpoint(sql, saved, thread)
             if self._also_keep:
                 self._also_keep(sql, number, turn, saved)
+            if turn.idempotency_key is not None:
+                sql("UPDATE cuegraph_keys SET number = ? WHERE key = ?", number, self._request_key)
+            note_mishaps(sql, thread, turn)
             self._index_approvals(sql, values.get("approvals", {}), opened)
             self._mark_told(sql, self.told)
             self._ticket.give_back(sql)

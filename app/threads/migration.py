@@ -1,13 +1,15 @@
-"""Converts conversations that were stored in format 1. It runs inside one transaction."""
+"""Converts conversations that were stored in an earlier format. It runs inside one transaction."""
 
 import json
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
+from cuegraph.runtime.errors import StorageError
 from cuegraph.state.work import Shown
 from cuegraph.threads.database import Sql
-from cuegraph.threads.records import encode, timestamp, title_of
+from cuegraph.threads.listing import note_mishaps
+from cuegraph.threads.records import Turn, encode, timestamp, title_of
 from cuegraph.threads.saver import Saved
 from cuegraph.tools.serialization import as_json
 
@@ -22,6 +24,15 @@ def convert_format_1(sql: Sql) -> None:
             upsert = "INSERT INTO cuegraph_checkpoints VALUES (?, '', ?)"
             sql(upsert, thread, _checkpoint(checkpoint, max(times.values(), default=0)))
         _convert_forks(sql, thread, times)
+
+
+def convert_format_2(sql: Sql) -> None:
+    """Format 2 did not tell a request that was given up from one that was declined."""
+    sql("UPDATE cuegraph_threads SET created = ?", timestamp(datetime.now(UTC)))
+    for (thread,) in sql("SELECT thread FROM cuegraph_threads"):
+        for (record,) in sql("SELECT record FROM cuegraph_turns WHERE thread = ?", thread):
+            with suppress(StorageError):
+                note_mishaps(sql, thread, Turn.from_bytes(record))
 
 
 def _convert_turns(sql: Sql, thread: str) -> dict[int, float]:

@@ -6,11 +6,13 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
 from cuegraph.runtime.bridge import to_its_end
 from cuegraph.runtime.errors import StorageError, ThreadAccessError, TurnCancelledError
 from cuegraph.threads.database import Database, Sql
+from cuegraph.threads.records import RunningTurn, decode, encode, timestamp
 
 T = TypeVar("T")
 
@@ -49,12 +51,18 @@ class TurnQueue:
         self._arriving: dict[str, Future[None]] = {}
         self._unreturned: set[int] = set()  # the database was away when their turns ended
         self._closing = False
+        self.has_failed = False  # whether the database has failed a turn; a health check clears it
         self._lock = threading.Lock()  # sync callers bring a second event loop
         self._watchers: dict[asyncio.AbstractEventLoop, asyncio.Task[None]] = {}
 
     @asynccontextmanager
     async def hold(
-        self, thread: str, user: str | None, load: Callable[[Sql], T], on_cancel: Callable[[], None]
+        self,
+        thread: str,
+        user: str | None,
+        load: Callable[[Sql], T],
+        on_cancel: Callable[[], None] = lambda: None,
+        turn: RunningTurn | None = None,
     ) -> AsyncIterator[Ticket[T]]:
         """Wait for the thread's earlier turns, then hold it. `on_cancel` must be thread-safe."""
         ticket: Ticket[T] = Ticket(thread, on_cancel)
@@ -64,10 +72,10 @@ class TurnQueue:
             nonlocal ahead
             _claim_owner(sql, thread, user)
             if not ticket.number:
-                enqueue = (
-                    "INSERT INTO cuegraph_tickets (thread, holder) VALUES (?, ?) RETURNING ticket"
-                )
-                ticket.number = sql(enqueue, thread, self._database.holder)[0][0]
+                enqueue = """INSERT INTO cuegraph_tickets (thread, holder, message)
+                    VALUES (?, ?, ?) RETURNING ticket"""
+                message = turn and encode(vars(turn))
+                ticket.number = sql(enqueue, thread, self._database.holder, message)[0][0]
                 with self._lock:
                     ahead, self._last[thread] = self._last.get(thread), ticket
                     self._tickets[ticket.number] = ticket
@@ -88,6 +96,9 @@ class TurnQueue:
                 await to_its_end(self._database.transact(claim, durable=False))
             self._watch()
             yield ticket
+        except StorageError:
+            self.has_failed = True
+            raise
         finally:
             try:
                 if ticket.number and not ticket.returned:
@@ -116,6 +127,13 @@ class TurnQueue:
                 while await self._database.query(held, number):  # noqa: ASYNC110
                     await asyncio.sleep(POLL_SECONDS)
         return True
+
+    def running(self, sql: Sql, thread: str) -> list[RunningTurn]:
+        """The users' messages in the thread's queue, in any living process."""
+        select = """SELECT message FROM cuegraph_tickets
+            WHERE thread = ? AND message IS NOT NULL ORDER BY ticket"""
+        rows = sql(select, thread) if self._first(sql, thread) else []
+        return [RunningTurn(**decode(message)) for (message,) in rows]
 
     def waits_on(self, thread: str | None, loop: asyncio.AbstractEventLoop | None) -> bool:
         """Whether the thread has a turn that can only go on while this loop runs."""
@@ -208,9 +226,9 @@ def check_owner(sql: Sql, thread: str, user: str | None) -> bool:
 
 def _claim_owner(sql: Sql, thread: str, user: str | None) -> None:
     """Start the thread if it is new. In Postgres this also locks its row for the transaction."""
-    upsert = """INSERT INTO cuegraph_threads (thread, owner) VALUES (?, ?)
+    upsert = """INSERT INTO cuegraph_threads (thread, owner, created) VALUES (?, ?, ?)
         ON CONFLICT (thread) DO UPDATE SET owner = cuegraph_threads.owner RETURNING owner"""
-    _refuse_others(sql(upsert, thread, user), thread, user)
+    _refuse_others(sql(upsert, thread, user, timestamp(datetime.now(UTC))), thread, user)
 
 
 def _refuse_others(rows: Any, thread: str, user: str | None) -> None:

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from cuegraph.runtime.errors import StorageError
 from cuegraph.runtime.text import well_formed
@@ -26,6 +26,10 @@ class Turn:
     at: datetime
     reply_to: str | None = None
     by: str | None = None
+    action: Literal["approve", "reject", "post", "hand_back"] | None = None  # what staff did
+    idempotency_key: str | None = None
+    wrote: bool = False  # whether a write began in it
+    exceptions: list[str] = field(default_factory=list)  # what tools raised; not for the user
 
     def to_bytes(self) -> bytes:
         return encode({**vars(self), "reply": self.reply.model_dump(), "at": self.at.isoformat()})
@@ -35,7 +39,26 @@ class Turn:
         with reading_stored_data():
             fields = json.loads(data)
             reply, at = Reply.model_validate(fields["reply"]), datetime.fromisoformat(fields["at"])
-            return cls(fields["message"], reply, at, fields["reply_to"], fields.get("by"))
+            return cls(**fields | {"reply": reply, "at": at})
+
+
+@dataclass(frozen=True)
+class RunningTurn:
+    """A message that has arrived, and whose turn is not stored yet."""
+
+    message: str
+    idempotency_key: str | None
+
+
+@dataclass(frozen=True)
+class ThreadUpdate:
+    """What `catch_up` gives. If `created` changes, the thread was erased and its id used again."""
+
+    created: datetime | None  # None if there is no such thread
+    count: int  # of all its stored turns
+    turns: list[Turn]
+    running: list[RunningTurn]  # the first runs, and the others wait for it
+    handover: str | None  # the summary, while a person has the thread
 
 
 @dataclass(frozen=True)

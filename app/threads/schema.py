@@ -2,9 +2,9 @@
 
 from cuegraph.runtime.errors import StorageError
 from cuegraph.threads.database import Sql
-from cuegraph.threads.migration import convert_format_1
+from cuegraph.threads.migration import convert_format_1, convert_format_2
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _FORMAT_1 = (
     "CREATE TABLE cuegraph_threads (thread TEXT PRIMARY KEY, owner TEXT, checkpoint {blob})",
@@ -48,6 +48,23 @@ _DROPPED_IN_2 = (
     "ALTER TABLE cuegraph_forks DROP writes",
     "UPDATE cuegraph_format SET version = 2",
 )
+_ADDED_IN_3 = (
+    # Idempotency keys and their requests, as digests. `number` is the turn that has answered one.
+    """CREATE TABLE cuegraph_keys (
+        key TEXT PRIMARY KEY, request TEXT NOT NULL, thread TEXT NOT NULL, number INTEGER,
+        UNIQUE (thread, key))""",
+    "ALTER TABLE cuegraph_writes ADD request_key TEXT",
+    "ALTER TABLE cuegraph_tickets ADD message {blob}",
+    "ALTER TABLE cuegraph_threads ADD created TEXT",
+    # What staff look for: the threads in which some turn failed, was declined or was given up.
+    """CREATE TABLE cuegraph_mishaps (
+        kind TEXT NOT NULL, thread TEXT NOT NULL, PRIMARY KEY (kind, thread),
+        UNIQUE (thread, kind))""",
+    """CREATE INDEX cuegraph_threads_handed_over ON cuegraph_threads (at, thread)
+        WHERE handover IS NOT NULL""",
+    "CREATE TABLE cuegraph_probe (filler {blob})",  # a health check writes here
+    "UPDATE cuegraph_format SET version = 3",
+)
 
 
 def create_tables(sql: Sql, *, where: str, blob: str, serial: str) -> None:
@@ -70,3 +87,6 @@ def create_tables(sql: Sql, *, where: str, blob: str, serial: str) -> None:
         run(_ADDED_IN_2)
         convert_format_1(sql)
         run(_DROPPED_IN_2)
+    if version < 3:
+        run(_ADDED_IN_3)
+        convert_format_2(sql)

@@ -15,11 +15,13 @@ from uuid import uuid4
 from cuegraph.nodes.turn.boundaries import REPLY_CHARS
 from cuegraph.nodes.work.tree import digest
 from cuegraph.runtime.errors import InvalidInputError
+from cuegraph.runtime.limits import Limits
 from cuegraph.runtime.text import clip, well_formed
 from cuegraph.state.chat import Exchange
 from cuegraph.state.reply import Reply
 from cuegraph.threads.database import Sql
 from cuegraph.threads.held import HeldThread, ThreadState
+from cuegraph.threads.message import Message
 from cuegraph.threads.records import Turn, decode
 from cuegraph.threads.saver import Saved
 from cuegraph.threads.store import ThreadStore
@@ -27,6 +29,8 @@ from cuegraph.threads.write_log import untold_writes
 from cuegraph.understanding.phrases import Phrases
 
 WINDOW = 3  # the exchanges in a digest: few, since clients drop old ones
+TEXT_CHARS = 40_000  # of an earlier message; a longer one loses its middle
+CONTEXT_CHARS = 400_000  # of all of them; older ones are left out
 MARK_DIGITS = "\u200b\u200c\u200d\u2060"  # base 4, in characters of no width
 MARK_LENGTH = 24
 _MARK = re.compile(f"[{MARK_DIGITS}]{{{MARK_LENGTH},}}")
@@ -41,20 +45,32 @@ class Transcript:
     scope: str = ""
 
     @classmethod
-    def of(cls, messages: Iterable[tuple[str, str]], scope: str = "") -> Self:
+    def of(cls, messages: Iterable[tuple[str, str]], scope: str, limits: Limits) -> Self:
         """From pairs of role and text. Only "user" and "assistant" count."""
         pairs: list[tuple[str, list[str]]] = []
         for role, text in messages:
-            text = well_formed(text)
             if role == "user":
-                pairs.append((_MARK.sub("", text), []))
-            elif role == "assistant" and text.strip():
+                pairs.append((text, []))
+            elif role == "assistant" and text and not text.isspace():
                 pairs = pairs or [("", [])]
                 pairs[-1][1].append(text)
         if not pairs or pairs[-1][1]:
             raise InvalidInputError("The last message must be the user's.")
-        earlier = [(said, "\n\n".join(replies)) for said, replies in pairs[:-1]]
-        return cls(pairs[-1][0], earlier, scope)
+        limits.check_message(message := pairs.pop()[0])
+
+        earlier: list[tuple[str, str]] = []
+        room = CONTEXT_CHARS
+        for said, replies in reversed(pairs):
+            # A message that got no reply failed or was stopped, and the user has moved past it.
+            if replies and room > 0:
+                earlier.append((_MARK.sub("", _bounded(said)), _bounded("\n\n".join(replies))))
+                room -= sum(map(len, earlier[-1]))
+        return cls(_MARK.sub("", message), earlier[::-1], scope)
+
+
+def _bounded(text: str) -> str:
+    half = TEXT_CHARS // 2
+    return well_formed(text if len(text) <= TEXT_CHARS else text[:half] + text[-half:])
 
 
 def footer(reply: Reply, phrases: Phrases) -> str:
@@ -83,8 +99,12 @@ class Fork:
         self._phrases = phrases
         self._owner = (user, transcript.scope)
         self._history: list[Exchange] = []
-        # A message that got no reply failed or was stopped, and the user has moved past it.
-        self._earlier = [pair for pair in transcript.earlier if pair[1]]
+        self._earlier = transcript.earlier
+
+    @property
+    def chat(self) -> str:
+        """Names the chat so far, for its user."""
+        return self._address(self._earlier)
 
     async def locate(self) -> None:
         """Find the turn that the transcript ends with. Failing that, the thread is a new one."""
@@ -100,18 +120,22 @@ class Fork:
 
     @asynccontextmanager
     async def hold(
-        self, thread: str, user: str | None, on_cancel: Callable[[], None]
+        self, message: Message, on_cancel: Callable[[], None]
     ) -> AsyncIterator[HeldThread]:
+        thread, key, queue = message.thread, message.request_key, self._store.queue
+        if thread != self.thread:  # its key was first used there
+            self.thread, self.parent = thread, 0
+
         def load(sql: Sql) -> ThreadState:
             select = "SELECT checkpoint FROM cuegraph_forks WHERE thread = ? AND number = ?"
             [(saved,)] = sql(select, thread, self.parent) or [(None,)]
             turns = self._store.count_turns(sql, thread)
             # This client has heard nothing of the writes in the turns that it goes back over.
-            untold = untold_writes(sql, thread, or_after=self.parent)
+            untold = untold_writes(sql, thread, or_for=key, or_after=self.parent)
             return ThreadState(turns, self._history, saved, untold)
 
-        async with self._store.queue.hold(thread, user, load, on_cancel) as ticket:
-            yield HeldThread(self._store.database, ticket, self._keep)
+        async with queue.hold(thread, message.user, load, on_cancel, message.as_running) as ticket:
+            yield HeldThread(self._store.database, ticket, key, self._keep)
 
     def _keep(self, sql: Sql, number: int, turn: Turn, saved: Saved | None) -> None:
         """Keeps every turn's checkpoint, with the digest and the mark that later requests seek."""
@@ -128,7 +152,7 @@ class Fork:
 
     def _find_parent(self, sql: Sql) -> tuple[str, int] | None:
         select = "SELECT thread, number, mark FROM cuegraph_forks WHERE "
-        address = self._address(self._earlier)
+        address = self.chat
         if mark := self._mark(self._earlier[-1][1]):
             rows = sql(f"{select} mark = ?", mark)
         else:
@@ -156,7 +180,7 @@ class Fork:
 
     def _address(self, exchanges: Sequence[tuple[str, str]]) -> str:
         """Clients trim text and change line ends, so spacing does not count."""
-        texts = [well_formed(text) for p in exchanges[-WINDOW:] for text in p]
+        texts = [_bounded(text) for pair in exchanges[-WINDOW:] for text in pair]
         return digest(self._owner, ["".join(_MARK.sub("", text).split()) for text in texts])
 
     def _mark(self, reply: str) -> str | None:

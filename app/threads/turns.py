@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,17 +16,18 @@ from cuegraph.nodes.wording.notices import write_notice
 from cuegraph.nodes.work.inquiries import as_question
 from cuegraph.runtime.bridge import to_its_end
 from cuegraph.runtime.budget import Budget, Usage
+from cuegraph.runtime.errors import ApprovalError
 from cuegraph.runtime.nesting import apart_from_the_calling_graph
 from cuegraph.runtime.text import clip
 from cuegraph.runtime.tracing import add_content, mark_failed, span
 from cuegraph.state.chat import Exchange, Thread, thread_of
-from cuegraph.state.context import RunContext, StaffAction
+from cuegraph.state.context import RunContext
 from cuegraph.state.draft import Draft, text_of
 from cuegraph.state.events import Event, Listener, ToolFinished, TurnStarted
-from cuegraph.state.preferences import Preferences
-from cuegraph.state.reply import Reply, Status
+from cuegraph.state.reply import Cause, Reply, Status
 from cuegraph.state.steps import Step
 from cuegraph.threads.held import HeldThread
+from cuegraph.threads.message import Message
 from cuegraph.threads.records import Approval, Turn
 from cuegraph.threads.saver import STAGE, Saved, Stage
 from cuegraph.threads.store import ThreadStore
@@ -34,16 +35,7 @@ from cuegraph.threads.transcripts import Fork
 from cuegraph.understanding.phrases import Phrases
 
 GRACE_SECONDS = 2.0  # for a cancelled tool to clean up; then the turn ends without it
-
-
-@dataclass(frozen=True, kw_only=True)
-class Message:
-    text: str
-    thread: str
-    user: str | None
-    reply_to: str | None = None
-    preferences: Preferences = field(default_factory=Preferences)
-    staff_action: StaffAction | None = None
+NOTICE_SECONDS = 0.3  # for a sync tool to see `ctx.cancelled`; then the user hears that it goes on
 
 
 class TurnRunner:
@@ -62,6 +54,7 @@ class TurnRunner:
             preferences=message.preferences,
             staff_action=message.staff_action,
             streams=listener is not None,
+            confirms_writes=message.confirms_writes,
         )
 
     async def run(self, store: ThreadStore | Fork) -> Reply:
@@ -71,7 +64,7 @@ class TurnRunner:
             "gen_ai.conversation.id": message.thread,
         }
         with span("invoke_agent cuegraph", attributes) as traced:
-            async with store.hold(message.thread, message.user, self._cancel) as held:
+            async with store.hold(message, self._cancel) as held:
                 self._report(TurnStarted(message.thread))
                 reply = await self._if_resent(held) or await self._converse(held)
             traced.set_attribute("cuegraph.status", reply.status)
@@ -82,21 +75,39 @@ class TurnRunner:
         return reply
 
     async def _if_resent(self, held: HeldThread) -> Reply | None:
-        """A reply to a question that is no longer open changes nothing."""
+        """A key that has been answered, or a reply to a closed question, changes nothing."""
+        if (number := await held.answered_in()) and (first := await held.turn(number)):
+            return await self._replay(first, number, held)
         message, stream, before = self._message, self._context.stream, _thread(held.saved)
         pending = before["question"]
         if message.reply_to is None or (pending and pending["id"] == message.reply_to):
             return None
-        last = await held.last_turn()
+        last = await held.turn(held.state.turns)
         if last and (last.reply_to, last.message) == (message.reply_to, message.text):
-            await held.mark_last_turn_told()
-            stream.say(last.reply.text)
-            return last.reply.model_copy(update={"usage": Usage(), "steps": []})
+            reply = await self._replay(last, held.state.turns, held)
+            return reply.model_copy(update={"usage": Usage(), "steps": []})
         stream.say(self._phrases(before).already_answered)
         stream.say(pending["text"] if pending else "")
         return self._streamed_reply("asking" if pending else "declined", before)
 
+    async def _replay(self, turn: Turn, number: int, held: HeldThread) -> Reply:
+        await held.mark_turn_told(number)
+        self._context.stream.say(turn.reply.text)
+        return turn.reply
+
+    def _compare_with_what_was_seen(self, held: HeldThread) -> None:
+        """Neither a user's yes nor an approval counts for something that they were not shown."""
+        message, before = self._message, _thread(held.saved)
+        is_behind = message.reply_to is None and message.seen not in (None, held.state.turns)
+        if is_behind and before["question"]:
+            self._context.question_unseen = self._context.confirms_writes = True
+        seen = message.deciding
+        now = before["approvals"].get(seen.id) if seen else None
+        if seen and now and (seen.role, seen.text) != (now["role"], now["shown"]["text"]):
+            raise ApprovalError("That approval has changed since it was read. Read it again.")
+
     async def _converse(self, held: HeldThread) -> Reply:
+        self._compare_with_what_was_seen(held)
         self._context.write_log = held
         saved = held.saved or Saved.of({})
         stage = Stage(saved.with_values(saved.values | {"history": held.state.history}))
@@ -123,7 +134,8 @@ class TurnRunner:
         self, work: asyncio.Task[None], stage: Stage, held: HeldThread, *, heard: bool
     ) -> Reply:
         message, saved = self._message, held.saved
-        if self._context.budget.cancelled and not (work.done() and _succeeded(work)):
+        is_stopped = self._context.budget.cancelled and not (work.done() and _succeeded(work))
+        if is_stopped:
             await self._wind_up(work)
             reply, saved = self._stopped(stage, held)
             memory = Exchange(said=message.text, replied=clip(reply.text, REPLY_CHARS), results=[])
@@ -134,10 +146,25 @@ class TurnRunner:
             reply, memory = self._reply(saved), saved.values["history"][-1]
         if not heard:  # the caller has left, so the next turn tells of the writes, as after a crash
             held.told.clear()
-        by = message.staff_action.get("by", "") if message.staff_action else None
-        turn = Turn(message.text, reply, datetime.now(UTC), message.reply_to, by)
+        turn = self._as_turn(reply)
+        if is_stopped and not heard:  # a caller who timed out may try again with the same key
+            turn = replace(turn, idempotency_key=None)
         await held.commit(turn, memory, saved, self._opened_approvals(held.saved, saved, turn.at))
         return reply
+
+    def _as_turn(self, reply: Reply) -> Turn:
+        message, staff = self._message, self._message.staff_action
+        return Turn(
+            message=message.text,
+            reply=reply,
+            at=datetime.now(UTC),
+            reply_to=message.reply_to,
+            by=staff.get("by", "") if staff else None,
+            action=staff["action"] if staff else None,
+            idempotency_key=message.idempotency_key,
+            wrote=bool(self._context.written),
+            exceptions=[clip(it, REPLY_CHARS) for it in self._context.exceptions],
+        )
 
     async def _wind_up(self, work: asyncio.Task[None]) -> None:
         self._context.stream.silence()
@@ -146,6 +173,8 @@ class TurnRunner:
         if writing := set(self._context.writing):
             await asyncio.wait(writing)
         await asyncio.wait([work], timeout=GRACE_SECONDS)
+        if self._context.in_threads:
+            await asyncio.sleep(NOTICE_SECONDS)
         self._context.stream.silence()
 
     def _stopped(self, stage: Stage, held: HeldThread) -> tuple[Reply, Saved | None]:
@@ -161,13 +190,16 @@ class TurnRunner:
             if thread["question"] and thread["requests"][-1] == write.get("request"):
                 thread["question"] = thread["question"] | {"spent": True}
         context.stream.say(phrases.cancelled)
+        for tool in dict.fromkeys(context.in_threads):
+            context.stream.say(phrases.goes_on.format(tool=self._setup.registry.title(tool)))
+            self._steps = [_still_running(step, tool) for step in self._steps]
         if context.written:
             saved = saved.with_values(saved.values | dict(thread)) if saved else Saved.of(thread)
-        return self._streamed_reply("cancelled", thread), saved
+        return self._streamed_reply("cancelled", thread, cause="stopped"), saved
 
     def _reply(self, saved: Saved) -> Reply:
         draft: Draft = saved.values["reply"]
-        question = saved.values["question"]
+        question, has_given_up = saved.values["question"], "given_up" in draft.get("endings", ())
         return Reply(
             thread=self._message.thread,
             status=draft["status"],
@@ -178,14 +210,16 @@ class TurnRunner:
             steps=_in_order([Step(**fields) for fields in draft.get("steps", ())]),
             usage=Usage(**draft["usage"]),
             error=draft.get("error"),
+            cause=draft.get("cause", "given_up" if has_given_up else None),
         )
 
-    def _streamed_reply(self, status: Status, thread: Thread) -> Reply:
+    def _streamed_reply(self, status: Status, thread: Thread, cause: Cause | None = None) -> Reply:
         """The reply of a turn that the graph did not end."""
         question = thread["question"]
         return Reply(
             thread=self._message.thread,
             status=status,
+            cause=cause,
             text=self._context.stream.text,
             question=as_question(question) if question and "spent" not in question else None,
             steps=_in_order(self._steps),
@@ -237,6 +271,11 @@ def _thread(saved: Saved | None) -> Thread:
 
 def _in_order(steps: list[Step]) -> list[Step]:
     return sorted(steps, key=lambda step: step.started)
+
+
+def _still_running(step: Step, tool: str) -> Step:
+    is_it = (step.tool, step.outcome) == (tool, "cancelled")
+    return replace(step, outcome="unknown") if is_it else step
 
 
 def _traced(role: str, text: str) -> list[dict[str, Any]]:

@@ -12,10 +12,13 @@ from cuegraph.tools.serialization import as_json
 class StoredWriteLog:
     """Records stay until the thread is forgotten, since a resent reply may come at any time."""
 
-    def __init__(self, database: Database, thread: str, turn: int = 0) -> None:
+    def __init__(
+        self, database: Database, thread: str, turn: int = 0, request_key: str | None = None
+    ) -> None:
         self._database = database
         self._thread = thread
         self._turn = turn
+        self._request_key = request_key
 
     @classmethod
     def for_host(cls, database: Database, thread: str) -> Self:
@@ -33,9 +36,10 @@ class StoredWriteLog:
     async def claim(self, write: Write) -> Write | None:
         def insert(sql: Sql) -> Write | None:
             self._before_a_change(sql)
-            statement = """INSERT INTO cuegraph_writes VALUES (?, ?, ?, 0, ?)
+            statement = """INSERT INTO cuegraph_writes VALUES (?, ?, ?, 0, ?, ?)
                 ON CONFLICT DO NOTHING RETURNING 1"""
-            is_first = sql(statement, self._thread, write["key"], encode(write), self._turn)
+            row = (self._thread, write["key"], encode(write), self._turn, self._request_key)
+            is_first = sql(statement, *row)
             return None if is_first else self._find(sql, write["key"])
 
         return await self._database.transact(insert)
@@ -72,11 +76,13 @@ class StoredWriteLog:
             )
 
 
-def untold_writes(sql: Sql, thread: str, *, or_after: int = 2**31 - 1) -> list[Write]:
-    """The writes that the user has not heard of, and any made after turn `or_after`."""
+def untold_writes(
+    sql: Sql, thread: str, *, or_for: str | None = None, or_after: int = 2**31 - 1
+) -> list[Write]:
+    """The writes that the user has not heard of, and any made for this key or after this turn."""
     select = """SELECT record FROM cuegraph_writes
-        WHERE thread = ? AND (told = 0 OR turn > ?) ORDER BY turn, key"""
-    return [_as_write(record) for (record,) in sql(select, thread, or_after)]
+        WHERE thread = ? AND (told = 0 OR request_key = ? OR turn > ?) ORDER BY turn, key"""
+    return [_as_write(record) for (record,) in sql(select, thread, or_for, or_after)]
 
 
 def _as_write(record: bytes) -> Write:

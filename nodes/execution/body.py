@@ -1,6 +1,7 @@
 """Calling a tool's function, and turning what it returns into an outcome."""
 
-from collections.abc import AsyncIterator, Iterator
+import inspect
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import astuple
 from typing import Any
 
@@ -21,11 +22,11 @@ async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
             {**arguments, tool.signature.context: ctx} if tool.signature.context else {**arguments}
         )
         positional = [named.pop(name) for name in tool.signature.positional if name in named]
-        returned = await invoke(tool.declared.function, *positional, **named)
+        returned = await invoke(_noted(tool.declared.function, session), *positional, **named)
         if isinstance(returned, AsyncIterator):
             returned = [item async for item in returned]
         elif isinstance(returned, Iterator):
-            returned = await invoke(list, returned)
+            returned = await invoke(_noted(list, session), returned)
         if not tool.declared.writes:  # it may have returned early, having seen `ctx.cancelled`
             session.turn.budget.raise_if_cancelled()
         return _outcome(returned, session)
@@ -34,6 +35,19 @@ async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
         return await session.guarded(body, shield=tool.declared.writes)
     except RunEndedError as ended:
         return ended.outcome
+
+
+def _noted(function: Callable[..., Any], session: ToolSession) -> Callable[..., Any]:
+    """A sync function outlives a stop, so the turn must know whether it is still running."""
+
+    def run(*positional: Any, **named: Any) -> Any:
+        session.turn.context.in_threads.append(session.tool.name)
+        try:
+            return function(*positional, **named)
+        finally:
+            session.turn.context.in_threads.remove(session.tool.name)
+
+    return function if inspect.iscoroutinefunction(function) else run
 
 
 def _outcome(returned: Any, session: ToolSession) -> Outcome:

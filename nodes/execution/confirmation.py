@@ -33,6 +33,7 @@ async def require_consent(session: ToolSession, ctx: Context, arguments: dict[st
     job, declared = session.job, session.tool.declared
     agreed, approved_by = job["agreed"], job["approved_by"]
     asks_user = bool(declared.confirm or job["must_confirm"] or job["untold_twins"] or agreed)
+    asks_user |= session.turn.context.confirms_writes
     if not (asks_user or declared.approver):
         return
     available = helper_arguments(session, ctx, arguments)

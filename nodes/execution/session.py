@@ -97,7 +97,12 @@ class ToolSession:
     def announce(self) -> None:
         if not self.has_started:
             self.has_started, self._started = True, self.turn.context.seconds
-            self.turn.context.listener(ToolStarted(self.tool.name, self.shown_arguments))
+            started = ToolStarted(self.tool.name, self.shown_arguments, title=self.title)
+            self.turn.context.listener(started)
+
+    @property
+    def title(self) -> str:
+        return self.tool.declared.title
 
     @property
     def shown_arguments(self) -> dict[str, Any]:
@@ -115,6 +120,7 @@ class ToolSession:
                 reason=outcome.get("reason") if outcome else None,
                 group=self.turn.step_number,
                 data=outcome.get("data") if outcome else None,
+                title=self.title,
             )
         )
 
@@ -176,6 +182,7 @@ class ToolSession:
         if isinstance(error, LimitExceededError) and not may_have_written:
             return Outcome(status="failed", reason=str(error))
         logger.error("Tool %r failed", self.tool.name, exc_info=error)
+        self.turn.context.exceptions.append(f"{self.tool.name}: {type(error).__name__}: {error}")
         if any("Timeout" in kind.__name__ for kind in type(error).__mro__):  # each client's own
             return Outcome(status="timed_out")
         if may_have_written:

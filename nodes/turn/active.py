@@ -9,6 +9,7 @@ from typing import Any
 
 from langgraph.config import get_config
 
+from cuegraph.ai import ModelError, ModelTimeoutError, RateLimitError
 from cuegraph.nodes.turn.setup import Setup
 from cuegraph.nodes.wording.notices import write_notice
 from cuegraph.runtime.budget import Budget
@@ -17,12 +18,20 @@ from cuegraph.state.chat import TurnFacts
 from cuegraph.state.context import RunContext
 from cuegraph.state.draft import Draft, Part, add_to_draft
 from cuegraph.state.events import ToolFinished
+from cuegraph.state.reply import Cause
 from cuegraph.state.steps import Step
 from cuegraph.state.stream import Speaker
 from cuegraph.state.work import Remembered
 from cuegraph.state.writes import Write
 from cuegraph.understanding.evidence import Conventions
 from cuegraph.understanding.phrases import Phrases
+
+_CAUSES: dict[type, Cause] = {
+    LimitExceededError: "limit",
+    ModelTimeoutError: "model_timeout",
+    RateLimitError: "model_busy",
+    ModelError: "model_error",
+}
 
 
 class ActiveTurn:
@@ -102,6 +111,8 @@ class ActiveTurn:
     def fail(self, error: CuegraphError) -> str:
         """Fails the turn, and returns what the user may know of why."""
         self.add({"error": str(error)})
+        if causes := [cause for kind, cause in _CAUSES.items() if isinstance(error, kind)]:
+            self.add({"cause": causes[0]})
         return str(error) if isinstance(error, LimitExceededError) else self.phrases.broke_off
 
     def tell_of_writes(self) -> None:

@@ -64,6 +64,9 @@ async def begin_turn(state: ChatState, turn: ActiveTurn, message: str, message_i
             locale=preferences.get("locale", setup.locale),
         ),
     }
+    if context.question_unseen and before["question"]:
+        # As the question of no task, it takes no answer, and `plan` asks it again.
+        begun["question"] = before["question"] | {"task": ""}
     turn.state = {**state, **begun}
     tables = ("tasks", "outcomes", "memory", "remembered", "approvals", "writes")
     return cast(Update, begun | {name: Overwrite(begun[name]) for name in tables})

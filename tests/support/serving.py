@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import threading
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -28,7 +29,10 @@ ROUTES = {
     "flood": call("flood"),
     "a person": call("person"),
     "a discount": call("discount"),
+    "grind": call("grind"),
+    "crash": call("crash"),
 }
+STAFF_KEYS = {"manager-1/manager": "manager-key", "agent-1": "agent-key"}
 EXPLANATION = "It is **quite** simple, once explained."
 
 
@@ -38,6 +42,8 @@ class Desk:
     waiting: asyncio.Event = field(default_factory=asyncio.Event)
     stopped: asyncio.Event = field(default_factory=asyncio.Event)
     release: asyncio.Event = field(default_factory=asyncio.Event)
+    grinding: threading.Event = field(default_factory=threading.Event)
+    ground: threading.Event = field(default_factory=threading.Event)
     recital: str = "Nothing."
     sources: tuple = (Source("/srv/private/manual.pdf", 3),)
 
@@ -112,6 +118,17 @@ def make_desk(**options):
         """The user wants a discount."""
         return Result.answer("You have 10% off.", data={"code": "TEN"})
 
+    @plugin.tool(title="Grind the beans")
+    def grind():
+        """The user wants beans ground. It never looks at `ctx.cancelled`."""
+        desk.grinding.set()
+        desk.ground.wait(30)
+
+    @plugin.tool
+    def crash():
+        """The user wants a tool to raise."""
+        raise ConnectionError("the warehouse at 10.0.0.7 refused")
+
     options.setdefault("model", ScriptedModel(*[respond] * 5_000))
     desk.assistant = Assistant([plugin], **options)
     return desk
@@ -150,8 +167,13 @@ def client_of(url):
     return httpx.AsyncClient(base_url=url, timeout=60, trust_env=False, verify=False)
 
 
-async def say(client, message, thread="t", **fields):
-    response = await client.post(f"threads/{thread}/messages", json={"message": message, **fields})
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+async def say(client, message, thread="t", headers=None, **fields):
+    body = {"message": message, **fields}
+    response = await client.post(f"threads/{thread}/messages", json=body, headers=headers)
     assert response.status_code == 200, response.text
     return response.json()
 
@@ -166,11 +188,12 @@ def events_in(text):
     return [json.loads(line.removeprefix("data: ")) for line in lines]
 
 
-async def post_raw(client, path, body):
+async def post_raw(client, path, body, headers=None):
     """Send a request on a bare socket, which the test then reads or drops as it likes."""
     url, data = client.base_url, json.dumps(body).encode()
     reader, writer = await asyncio.open_connection(url.host, url.port)
     head = f"POST /{path} HTTP/1.1\r\nHost: {url.host}\r\nContent-Type: application/json\r\n"
+    head += "".join(f"{name}: {value}\r\n" for name, value in (headers or {}).items())
     writer.write(f"{head}Content-Length: {len(data)}\r\n\r\n".encode() + data)
     return reader, writer
 
@@ -181,11 +204,12 @@ async def until(condition):
             await asyncio.sleep(0.02)
 
 
-def run_replica(database, pipe):
+def run_replica(storage, pipe):
     """A process that serves the desk, and sends its URL down the pipe."""
 
     async def main():
-        async with make_desk(database=database).assistant as assistant:
-            await serve(assistant, port=0, api_keys=(), on_ready=pipe.send)
+        async with make_desk(**storage).assistant as assistant:
+            keys = {"api_keys": (), "staff_keys": STAFF_KEYS}
+            await serve(assistant, port=0, on_ready=pipe.send, **keys)
 
     asyncio.run(main())

@@ -1,109 +1,99 @@
-// One message and its reply, on the page. A turn by staff has a name in place of the message.
+// A stored turn, as both the chat page and the console show it.
 
-import { element } from "./dom.js";
+import { button, element } from "./dom.js";
 import { link, renderMarkdown } from "./markdown.js";
+import { label, labels } from "./settings.js";
 
 const MOST_STEPS = 12;
-const OUTCOMES = {
-  ok: "",
-  empty: "found nothing",
-  asking: "needs an answer",
-  waiting: "needs approval",
-  timed_out: "timed out",
-  unknown: "outcome unknown",
-  cancelled: "stopped",
-};
 
-export class TurnView {
-  #steps = element("ul", { className: "steps", ariaLabel: "Tools" });
-  #text = element("div", { className: "text" });
-  #options = element("div", { className: "options" });
-  #sources = element("div", { className: "sources" });
-  #note = element("p", { className: "note" });
-  #runs = [];
-  #markdown = "";
-  #shown = "";
-  #timer = null;
-  #pause = 0;
-
-  /** `onOption(label)` hears of a click. Each change to the page is made through `change(fn)`. */
-  constructor({ message, by }, onOption, change) {
-    this.onOption = onOption;
-    this.change = change;
-    const parts = [this.#steps, this.#text, this.#options, this.#sources, this.#note];
-    this.node = element("article", { className: "turn", ariaBusy: "true" }, [
-      by === null
-        ? element("p", { className: "said", dir: "auto" }, [message])
-        : element("p", { className: "by", dir: "auto" }, [by ? `Staff: ${by}` : "Staff"]),
-      element("div", { className: "reply" }, parts),
-    ]);
-  }
-
-  apply(event) {
-    const tool = event.tool ?? event.step?.tool;
-    const running = tool && this.#runs.find((run) => run.tool === tool && run.outcome === "running");
-    if (event.type === "text") this.#markdown += event.text;
-    if (event.type === "tool_started") this.#runs.push({ ...event, outcome: "running" });
-    if (event.type === "tool_progress" && running) running.status = event.status;
-    if (event.type === "tool_finished" && running) Object.assign(running, event.step);
-    this.#timer ??= setTimeout(() => {
-      const started = performance.now();
-      this.change(() => this.#draw());
-      // A long text takes longer to lay out, so it is drawn less often.
-      this.node.getBoundingClientRect();
-      this.#pause = 25 + 4 * (performance.now() - started);
-    }, this.#pause);
-  }
-
-  finish({ status, text, steps, question, sources }) {
-    this.#markdown = text;
-    this.#runs = steps;
-    this.#draw();
-    this.node.ariaBusy = "false";
-    this.node.dataset.status = status;
-    if (status === "waiting") this.#note.append("Waiting for staff. Reload to see their answer.");
-    for (const label of question?.options ?? []) {
-      // The second half of a double click could land on the next question's "yes".
-      const onclick = (event) => event.detail < 2 && this.onOption(label);
-      this.#options.append(element("button", { onclick }, [label]));
-    }
-    if (sources.length) this.#sources.append("Sources");
-    for (const { source, page } of sources) {
-      const name = page === null ? source : `${source}, page ${page}`;
-      this.#sources.append(element("cite", {}, [link(source, [name])]));
-    }
-  }
-
-  enableOptions(enabled) {
-    for (const button of this.#options.children) button.disabled = !enabled;
-  }
-
-  #draw() {
-    clearTimeout(this.#timer);
-    this.#timer = null;
-    this.#drawSteps();
-    if (this.#shown !== this.#markdown) {
-      this.#text.replaceChildren(renderMarkdown((this.#shown = this.#markdown)));
-    }
-  }
-
-  /** Chips are kept from one drawing to the next, or their spinners would start over. */
-  #drawSteps() {
-    const runs = this.#runs.length > MOST_STEPS ? grouped(this.#runs) : this.#runs;
-    const chips = this.#steps.children;
-    while (chips.length > runs.length) this.#steps.lastChild.remove();
-    runs.forEach((run, place) => {
-      const chip = chips[place] ?? this.#steps.appendChild(element("li"));
-      const note = run.outcome === "running" ? run.status : (OUTCOMES[run.outcome] ?? run.outcome);
-      const name = run.tool.replaceAll("_", " ") + (run.count > 1 ? ` ×${run.count}` : "");
-      chip.dataset.outcome = run.outcome;
-      chip.title = run.reason ?? "";
-      chip.replaceChildren(name, element("span", {}, [note ?? ""]));
-    });
-  }
+/** A turn by staff has a name in place of the message. */
+export function turnView(turn) {
+  const { status, text, steps, question, sources, cause } = turn.reply;
+  const confirms = question?.field === null && text.endsWith(question.text);
+  const prose = confirms ? text.slice(0, -question.text.length) : text;
+  const passages = sources.map(sourceView);
+  const markdown = renderMarkdown(prose, {
+    literals: steps.flatMap((step) => stringsIn(step.arguments)),
+    decorate: (words) => withCitations(words, passages),
+  });
+  const dataset = { status, action: turn.action ?? "" };
+  return element("article", { className: "turn", ariaBusy: "false", dataset }, [
+    turn.by === null && said(turn.message),
+    element("div", { className: "reply" }, [
+      turn.by !== null && element("p", { className: "by", dir: "auto" }, [byline(turn)]),
+      element("ul", { className: "steps", ariaLabel: labels.steps }, grouped(steps).map(stepView)),
+      element("div", { className: "text" }, [markdown]),
+      // What the user agrees to is plain text, so that each value is exactly as it will be used.
+      confirms && element("p", { className: "confirmation", dir: "auto" }, [question.text]),
+      labels[cause] && element("p", { className: "cause" }, [labels[cause]]),
+      element("div", { className: "sources", role: "group", ariaLabel: labels.sources }, passages),
+    ]),
+  ]);
 }
 
-function grouped(runs) {
-  const groups = Map.groupBy(runs, (run) => `${run.tool} ${run.outcome}`);
+export function said(message) {
+  return element("p", { className: "said", dir: "auto" }, [message]);
+}
+
+export function stepView({ tool, title, outcome, status, reason, count }) {
+  const name = (title || tool.replaceAll("_", " ")) + (count > 1 ? ` ×${count}` : "");
+  const note = outcome === "running" ? status : labels[`step_${outcome}`];
+  return element("li", { title: reason ?? "", dataset: { outcome } }, [
+    name,
+    note && element("span", {}, [note]),
+  ]);
+}
+
+/** Many steps of one kind are shown as one. */
+export function grouped(steps) {
+  if (steps.length <= MOST_STEPS) return steps;
+  const groups = Map.groupBy(steps, (step) => `${step.tool} ${step.outcome}`);
   return Array.from(groups.values(), (group) => ({ ...group[0], count: group.length }));
+}
+
+/** Brings a node's children in line with a list of turns, which only grows unless it is erased. */
+export function showTurns(parent, turns, make = turnView) {
+  if (parent.firstTurn !== turns[0]) parent.replaceChildren();
+  parent.firstTurn = turns[0];
+  parent.append(...turns.slice(parent.children.length).map((turn) => make(turn)));
+}
+
+function byline({ by, action }) {
+  if (action === "approve") return label("approved_by", { name: by });
+  if (action === "reject") return label("rejected_by", { name: by });
+  return by ? `${labels.staff} · ${by}` : labels.staff;
+}
+
+/** A source with a quote opens to it. */
+function sourceView({ source, page, title, section, quote }, place) {
+  const name = page === null ? source : `${source}, ${label("page", { number: page })}`;
+  if (!quote) return element("cite", {}, [link(source, [name])]);
+  const number = element("b", {}, [`${place + 1}`]);
+  return element("details", {}, [
+    element("summary", {}, [number, element("cite", {}, [name])]),
+    element("blockquote", { dir: "auto", tabIndex: 0 }, [
+      element("strong", {}, [link(source, [[title, section].filter(Boolean).join(" › ") || name])]),
+      quote,
+    ]),
+  ]);
+}
+
+/** Each "[1]" becomes a button that opens that source. */
+function withCitations(words, passages) {
+  return words.split(/(\[\d{1,3}\])/).map((part, place) => {
+    const number = part.slice(1, -1);
+    const passage = place % 2 && passages[number - 1];
+    if (passage?.localName !== "details") return part;
+    const open = () => {
+      passage.open = true;
+      passage.firstChild.focus();
+      passage.scrollIntoView({ block: "nearest" });
+    };
+    return button(part, open, { className: "citation", ariaLabel: label("source", { number }) });
+  });
+}
+
+function stringsIn(value) {
+  if (typeof value === "string") return [value];
+  return Object.values(value ?? {}).flatMap(stringsIn);
 }
