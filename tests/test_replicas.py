@@ -39,7 +39,7 @@ def database(postgres):
 async def replicas(database):
     """Two clients, each with its server's `process`. They start together, on an empty database."""
     pipes = [processes.context.Pipe() for _ in range(2)]
-    started = [processes.start(run_replica, database, theirs) for _, theirs in pipes]
+    started = [processes.start(run_replica, {"database": database}, theirs) for _, theirs in pipes]
     async with AsyncExitStack() as stack:
         clients = []
         for process, (ours, theirs) in zip(started, pipes, strict=True):
@@ -176,9 +176,9 @@ async def test_turns_that_were_taken_for_dead_neither_store_nor_hang(database):
 
 async def test_many_may_set_up_one_database_at_once(make_assistant, database):
     await asyncio.gather(*(make_assistant([], database=database).check() for _ in range(8)))
-    assert run_sql(database, "SELECT version FROM cuegraph_format") == [(2,)]
+    assert run_sql(database, "SELECT version FROM cuegraph_format") == [(3,)]
 
-    run_sql(database, "UPDATE cuegraph_format SET version = 3")
+    run_sql(database, "UPDATE cuegraph_format SET version = 4")
     with pytest.raises(StorageError, match="Upgrade cuegraph"):
         await make_assistant([], database=database).check()
 

@@ -31,6 +31,7 @@ ROUTES = {
     "a discount": call("discount"),
     "grind": call("grind"),
     "crash": call("crash"),
+    "which branch": call("branch"),
 }
 STAFF_KEYS = {"manager-1/manager": "manager-key", "agent-1": "agent-key"}
 EXPLANATION = "It is **quite** simple, once explained."
@@ -128,6 +129,12 @@ def make_desk(**options):
     def crash():
         """The user wants a tool to raise."""
         raise ConnectionError("the warehouse at 10.0.0.7 refused")
+
+    @plugin.tool
+    def branch(name: str = ""):
+        """The user asks about a branch, of which there are forty."""
+        options = [f"Branch {number}, on the High Street" for number in range(1, 41)]
+        return Result.answer(name) if name else Result.ask("name", "Which branch?", options)
 
     options.setdefault("model", ScriptedModel(*[respond] * 5_000))
     desk.assistant = Assistant([plugin], **options)

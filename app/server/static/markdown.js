@@ -18,7 +18,10 @@ export function renderMarkdown(text, { literals = [], decorate = (it) => [it] } 
   });
   const restore = (it) => it.replace(STAND_IN, (c) => kept[c.codePointAt(0) - FIRST_STAND_IN] ?? c);
   const fragment = document.createDocumentFragment();
-  build(fragment, parser.parse(text, {}), { restore, decorate });
+  const tokens = parser.parse(text, {});
+  const isTooDeep = tokens.some(({ level }) => level >= parser.options.maxNesting - 1);
+  if (isTooDeep) fragment.append(restore(text)); // the parser has left some of it out
+  else build(fragment, tokens, { restore, decorate });
   return fragment;
 }
 

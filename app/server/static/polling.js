@@ -9,7 +9,9 @@ const PAGE = 50;
 /** Runs `task(signal)` now, and again `seconds()` after each end. `onDone` hears of each end. */
 export class Poller {
   error = null; // of the last run
-  #run = null;
+  #current = Promise.resolve();
+  #next = null;
+  #attempt = null;
   #timer = null;
   #stopped = new AbortController();
 
@@ -22,11 +24,30 @@ export class Poller {
     this.now();
   }
 
-  /** It gives up a run under way, whose connection may be dead. */
-  async now() {
-    this.#pause();
-    if (this.#stopped.signal.aborted) return;
-    const { signal } = (this.#run = new AbortController());
+  /** Resolves after a run that began after this call. */
+  now() {
+    this.#next ??= this.#current.then(() => {
+      this.#next = null;
+      return (this.#current = this.#run());
+    });
+    return this.#next;
+  }
+
+  /** Gives up the run under way, whose connection may be dead. */
+  restart() {
+    this.#attempt?.abort();
+    return this.now();
+  }
+
+  stop() {
+    this.#stopped.abort();
+  }
+
+  async #run() {
+    clearTimeout(this.#timer);
+    this.#attempt = new AbortController();
+    const signal = AbortSignal.any([this.#attempt.signal, this.#stopped.signal]);
+    if (signal.aborted) return;
     const error = await this.task(signal).then(() => null, (failure) => failure);
     if (signal.aborted) return;
     if (error?.status === 401) return startOver();
@@ -34,16 +55,6 @@ export class Poller {
     const seconds = document.hidden ? HIDDEN_SECONDS : this.seconds();
     this.#timer = setTimeout(() => this.now(), 1000 * seconds);
     this.onDone();
-  }
-
-  stop() {
-    this.#stopped.abort();
-    this.#pause();
-  }
-
-  #pause() {
-    clearTimeout(this.#timer);
-    this.#run?.abort();
   }
 }
 

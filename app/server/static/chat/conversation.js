@@ -3,7 +3,7 @@
 // A message is a "letter" in the outbox until a stored turn has its key. Thanks to that key, any
 // tab may send it any number of times, and it is taken once.
 
-import { Refusal, events, newId, request } from "../api.js";
+import { Refusal, events, get, newId, request } from "../api.js";
 import { History, Poller } from "../polling.js";
 import { startOver } from "../session.js";
 import { labels, language } from "../settings.js";
@@ -98,6 +98,10 @@ export class Conversation {
     this.onChange();
   }
 
+  reconnect() {
+    this.#poller.restart();
+  }
+
   /** A turn that is running goes on. */
   close() {
     this.#poller.stop();
@@ -126,7 +130,12 @@ export class Conversation {
 
   async #catchUp(signal) {
     const answered = [...this.#deliveries].filter(([, { reply }]) => reply);
-    await this.#history.catchUp(signal);
+    await this.#history.catchUp(signal).catch(async (error) => {
+      // Someone else may have signed in to the host's site, in another tab.
+      const isDenied = error.status === 403;
+      if (isDenied && (await get("about", {}, signal)).user !== this.user) startOver();
+      throw error;
+    });
     if (this.#history.latest.user !== this.user) return startOver();
 
     for (const [key, { reply }] of answered) {

@@ -98,6 +98,7 @@ function draw() {
   const { turns, pending, isBusy, isLoaded, error } = chat;
   const last = isLoaded && !isBusy ? turns.at(-1) : null;
   const isEmpty = !turns.length && !pending.length;
+  if (error) complaint = null; // or it would come back with the connection
   if (turns.length !== $("turns").children.length) sidebar.refresh();
   following($("scroller"), () => {
     showTurns($("turns"), turns);
@@ -128,10 +129,11 @@ input.oninput = () => write(input.value);
 sendOnEnter(input);
 $("stop").onclick = once(() => attempt(() => chat.stop()).then(focusInput));
 $("forget").onclick = once(() => confirm(labels.confirm_delete) && attempt(erase));
-$("reconnect").onclick = () => chat.refresh();
+$("reconnect").onclick = () => chat.reconnect();
 $("new-chat").onclick = () => setTimeout(focusInput);
 document.onkeydown = ({ key, isComposing }) => {
-  if (key === "Escape" && !isComposing && chat.isBusy && !$("chat").inert) attempt(() => chat.stop());
+  const isForTheDrawer = $("sidebar").matches(":popover-open");
+  if (key === "Escape" && !isComposing && !isForTheDrawer && chat.isBusy) attempt(() => chat.stop());
 };
 addEventListener("hashchange", open);
 outbox.onChangeElsewhere(() => chat.refresh());

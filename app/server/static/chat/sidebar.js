@@ -20,11 +20,8 @@ export class Sidebar {
       this.#threads.pages += 1;
       this.refresh();
     };
-    $("sidebar").addEventListener("click", ({ target }) => target.closest("a") && closeDrawer());
-    $("sidebar").addEventListener("toggle", ({ newState }) => {
-      $("chat").inert = newState === "open";
-      $(newState === "open" ? "close-menu" : "menu").focus();
-    });
+    $("sidebar").onclick = ({ target }) => target.closest("a") && closeDrawer();
+    $("chat").addEventListener("focusin", closeDrawer);
     matchMedia("(width < 48rem)").onchange = closeDrawer;
   }
 

@@ -85,7 +85,7 @@ function rowView(row) {
 
 function filter({ listing }, query) {
   Object.assign(listing, { query, pages: 1 });
-  refresh();
+  poller.restart();
 }
 
 showAccount(me.id);
