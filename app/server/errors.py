@@ -95,7 +95,7 @@ class ExplainingRoute(APIRoute):
 
 def _describe(error: RequestValidationError) -> str:
     problem = error.errors()[0]
-    if problem["type"] == "json_invalid":
+    if problem["type"] == "json_invalid" and problem["loc"][0] == "body":
         return f"The body is not valid JSON: {problem['ctx']['error']}."
     place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
     return f"{place:.200}: {problem['msg']}."

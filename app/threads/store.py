@@ -41,6 +41,8 @@ class ThreadStore:
                 "SELECT memory FROM cuegraph_turns WHERE thread = ? ORDER BY number DESC LIMIT ?"
             )
             history = [decode(memory) for (memory,) in sql(select, thread, self.history_turns)]
+            for exchange in history:  # here the record of writes alone says what has been told
+                exchange.pop("told", None)
             turns, checkpoint = self.count_turns(sql, thread), stored_checkpoint(sql, thread)
             untold = untold_writes(sql, thread, or_for=key)
             return ThreadState(turns, history[::-1], checkpoint, untold)

@@ -63,7 +63,7 @@ def _still_holding(agreed: Shown, shown: Shown, session: ToolSession) -> Shown:
     """What was agreed to, if it is still true and recent. Otherwise the user is asked again."""
     phrases, limits = session.turn.phrases, session.turn.setup.limits
     if shown["text"] != agreed["text"]:
-        raise _asking_to_confirm(shown, phrases.changed)
+        raise _asking_to_confirm(shown, phrases.changed if agreed["text"] else "")
     then, now = agreed.get("figures", shown["figures"]), shown["figures"]
     changed = {path for path in then.keys() | now.keys() if then.get(path) != now.get(path)}
     # A figure that has changed twice in a row is one such as a timestamp, which always will.

@@ -18,6 +18,7 @@ from cuegraph.state.chat import ChatState, Exchange, Thread, TurnFacts, Update, 
 from cuegraph.state.draft import Draft, Found, text_of
 from cuegraph.state.reply import Status
 from cuegraph.state.sources import Source
+from cuegraph.state.work import PendingQuestion
 from cuegraph.state.writes import Write, WriteLog
 from cuegraph.understanding.prompt import shortened
 from cuegraph.understanding.trimming import as_lines
@@ -65,8 +66,7 @@ async def begin_turn(state: ChatState, turn: ActiveTurn, message: str, message_i
         ),
     }
     if context.question_unseen and before["question"]:
-        # As the question of no task, it takes no answer, and `plan` asks it again.
-        begun["question"] = before["question"] | {"task": ""}
+        begun["question"] = _unseen(before["question"])
     turn.state = {**state, **begun}
     tables = ("tasks", "outcomes", "memory", "remembered", "approvals", "writes")
     return cast(Update, begun | {name: Overwrite(begun[name]) for name in tables})
@@ -129,6 +129,14 @@ def latest_message(messages: Sequence[AnyMessage]) -> tuple[str, str]:
     """The text and the id of what the user has just said."""
     said = (message for message in reversed(messages) if isinstance(message, HumanMessage))
     return next(((str(message.text), message.id or "") for message in said), ("", ""))
+
+
+def _unseen(question: PendingQuestion) -> PendingQuestion:
+    """The question in a form that no reply settles, so that `plan` asks it again."""
+    inquiry = question["inquiry"]
+    if "shown" in inquiry:  # a yes agrees to what was shown, which is nothing
+        return question | {"inquiry": inquiry | {"shown": inquiry["shown"] | {"text": ""}}}
+    return question | {"task": ""}  # a value has nowhere to go
 
 
 async def _untold(log: WriteLog, state: ChatState) -> list[Write]:

@@ -21,10 +21,12 @@ class Chat:
     scope: str = ""
     reply: object = None
 
-    async def say(self, *texts):
+    async def say(self, *texts, key=None):
         for text in texts:
             messages = (*self.messages, ("user", text))
-            stream = self.assistant.stream_transcript(messages, user=self.user, scope=self.scope)
+            stream = self.assistant.stream_transcript(
+                messages, user=self.user, scope=self.scope, idempotency_key=key
+            )
             *events, last = [event async for event in stream]
             assert "".join(getattr(event, "text", "") for event in events) == last.reply.text
             self = replace(
@@ -94,12 +96,24 @@ async def test_a_no_edited_to_yes_writes(chat, desk):
     assert desk.refunds == [(1042, "card")]
 
 
-async def test_a_write_with_no_confirmation_runs_when_asked_but_not_when_regenerated(chat):
+async def test_every_write_is_confirmed_unless_the_message_has_a_key(chat, desk):
+    assert (await chat.say("Add a note")).reply.status == "asking"
+    assert desk.runs == []
+
     opened = await chat.say("What is aspirin?")
-    for _ in range(3):
-        noted = await opened.say("Add a note")
-        assert noted.reply.text == "Added note 1."
-    assert (await noted.say("Add a note")).reply.text == "Added note 2."
+    for _ in range(2):
+        assert (await opened.say("Add a note", key="1")).reply.text == "Added note 1."
+        await chat.say("What is aspirin?")  # a twin, after which the chat could be either
+    assert (await chat.say("Add a note", key="1")).reply.text == "Added note 2."
+
+
+async def test_long_earlier_messages_are_clipped_and_their_chat_goes_on(chat, desk):
+    desk.recital = "Verse " * 20_000
+    recited = await chat.say("Recite")
+    assert (await recited.say("Refund 1042")).reply.thread == recited.reply.thread
+
+    foreign = (("user", "7 " * 1_000_000), ("assistant", "8 " * 1_000_000)) * 2
+    assert len((await replace(chat, messages=foreign).say("Who am I?")).reply.text) < 100_000
 
 
 async def test_a_stopped_write_is_not_run_again_by_regenerating(make_assistant, storage):

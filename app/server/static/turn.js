@@ -23,9 +23,9 @@ export function turnView(turn) {
       turn.by !== null && element("p", { className: "by", dir: "auto" }, [byline(turn)]),
       element("ul", { className: "steps", ariaLabel: labels.steps }, grouped(steps).map(stepView)),
       element("div", { className: "text" }, [markdown]),
+      labels[cause] && element("p", { className: "cause" }, [labels[cause]]),
       // What the user agrees to is plain text, so that each value is exactly as it will be used.
       confirms && element("p", { className: "confirmation", dir: "auto" }, [question.text]),
-      labels[cause] && element("p", { className: "cause" }, [labels[cause]]),
       element("div", { className: "sources", role: "group", ariaLabel: labels.sources }, passages),
     ]),
   ]);
@@ -69,7 +69,8 @@ function sourceView({ source, page, title, section, quote }, place) {
   const name = page === null ? source : `${source}, ${label("page", { number: page })}`;
   if (!quote) return element("cite", {}, [link(source, [name])]);
   const number = element("b", {}, [`${place + 1}`]);
-  return element("details", {}, [
+  const ontoggle = ({ target }) => target.open && target.scrollIntoView({ block: "nearest" });
+  return element("details", { ontoggle }, [
     element("summary", {}, [number, element("cite", {}, [name])]),
     element("blockquote", { dir: "auto", tabIndex: 0 }, [
       element("strong", {}, [link(source, [[title, section].filter(Boolean).join(" › ") || name])]),
@@ -87,7 +88,6 @@ function withCitations(words, passages) {
     const open = () => {
       passage.open = true;
       passage.firstChild.focus();
-      passage.scrollIntoView({ block: "nearest" });
     };
     return button(part, open, { className: "citation", ariaLabel: label("source", { number }) });
   });

@@ -53,7 +53,7 @@ export class ThreadPane extends Pane {
   #approvalView({ id, role, tool, arguments: values, text, at }) {
     const reason = element("input", {
       ariaLabel: "Reason for rejecting",
-      placeholder: "Reason for rejecting, which the customer sees",
+      placeholder: "If you reject, tell the customer why",
     });
     const decide = (decision, json) => {
       const path = `staff/approvals/${encodeURIComponent(id)}/${decision}`;
@@ -62,7 +62,7 @@ export class ThreadPane extends Pane {
     return element("section", { className: "card approval" }, [
       element("h3", {}, [`Waiting for approval: ${role}`, moment(at)]),
       element("p", { className: "agreed", dir: "auto" }, [text]),
-      valuesView({ tool, ...values }),
+      element("div", { className: "step" }, [element("code", {}, [tool]), valuesView(values)]),
       element("div", { className: "actions" }, [
         reason,
         button("Reject", () => decide("reject", { reason: reason.value }), { className: "plain danger" }),
