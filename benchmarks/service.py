@@ -17,7 +17,9 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from datetime import date
 from multiprocessing.connection import Connection
+from string import ascii_lowercase
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import aiohttp
 
@@ -100,8 +102,13 @@ def heavy_requests() -> Iterator[Request]:
     yield Request("The history of 1,000 turns", "GET", f"/threads/{RUN}-long/messages")
     yield Request("The same as a test case", "GET", f"/staff/threads/{RUN}-long/case")
     yield Request("`/openapi.json`", "GET", "/openapi.json")
-    text = "\n\n".join(numbers(600) for _ in range(FULL // 602)).encode()
-    yield Request("Staff add a document of 8 MB", "PUT", "/staff/documents?id=large.txt", text)
+    words = ["".join(random.choices(ascii_lowercase, k=5)) for _ in range(30_000)]
+    for kind, paragraph in {
+        "words": lambda: " ".join(random.choices(words, k=100)),
+        "numbers": lambda: numbers(599),
+    }.items():
+        text = "\n\n".join(paragraph() for _ in range(FULL // 601)).encode()
+        yield Request(f"Staff add 8 MB of {kind}", "PUT", f"/staff/documents?id={kind}.txt", text)
 
 
 class Client:
@@ -119,18 +126,23 @@ class Client:
             await response.read()
         return response.status, 1000 * (time.perf_counter() - started)
 
-    async def say(self, thread: str, message: str, user: str = "heavy") -> None:
+    async def say(self, thread: str, message: str, user: str = "heavy") -> float:
         body = json.dumps({"message": message}).encode()
         path = f"/threads/{RUN}-{thread}/messages"
-        assert (await self.send(Request("", "POST", path, body), user))[0] == 200
+        status, milliseconds = await self.send(Request("", "POST", path, body), user)
+        assert status == 200
+        return milliseconds
+
+    async def other_users_turn(self) -> float:
+        """No tool fits it, so it searches the documents too."""
+        return await self.say(uuid4().hex, "Hello", "other")
 
     async def hold_up(self, request: Request) -> tuple[int, float, float]:
-        """Also the longest that another user, who asks for news all along, waits for it."""
-        heavy, waits = asyncio.create_task(self.send(request)), []
+        """Also the slowest of the turns that another user takes meanwhile, one after another."""
+        heavy, turns = asyncio.create_task(self.send(request)), []
         while not heavy.done():
-            waits.append((await self.send(Request("", "GET", f"/threads/{RUN}-0"), "other"))[1])
-            await asyncio.sleep(0.005)
-        return *heavy.result(), max(waits)
+            turns.append(await self.other_users_turn())
+        return *heavy.result(), max(turns)
 
 
 async def _in_pieces(body: bytes) -> AsyncIterator[bytes]:
@@ -161,14 +173,18 @@ async def measure_hold_ups(client: Client) -> bool:
     for _ in range(40):
         await client.say("numbers", f"Hello {numbers(19_000)}")
 
+    alone = statistics.median([await client.other_users_turn() for _ in range(50)])
+    print(f"With no other request, a turn takes {alone:.0f} ms.\n")
+
     rows, longest = [], 0.0
     for request in list(heavy_requests()):
         statuses, own, waits = zip(
             *[await client.hold_up(request) for _ in range(REPEATS)], strict=True
         )
-        rows.append([request.name, str(statuses[0]), f"{max(own):,.0f} ms", f"{max(waits):.0f} ms"])
-        longest = max(longest, *waits)
-    print(table(["Request", "Status", "It takes", "Another user waits"], rows))
+        delay = max(waits) - alone
+        rows.append([request.name, str(statuses[0]), f"{max(own):,.0f} ms", f"{delay:.0f} ms"])
+        longest = max(longest, delay)
+    print(table(["Request", "Status", "It takes", "Longest hold-up"], rows))
     print(f"\nAll under {HOLD_UP_TARGET_MS} ms: {verdict(longest < HOLD_UP_TARGET_MS)}\n")
     return longest < HOLD_UP_TARGET_MS
 

@@ -28,6 +28,8 @@ from cuegraph.state.events import (
 from cuegraph.state.questions import Question
 from cuegraph.state.reply import Reply
 
+PARTS = 256
+
 _encoder = EventEncoder()
 
 
@@ -41,9 +43,14 @@ class Run(ag_ui.RunAgentInput):
     @model_validator(mode="before")
     @classmethod
     def _without_what_is_ignored(cls, body: Any) -> Any:
-        if isinstance(body, dict) and isinstance(body.get("messages"), list):
-            return body | {"messages": body["messages"][-1:], "tools": None, "context": None}
-        return body
+        """Validation goes on after an error, so it would take long over thousands of parts."""
+        if not (isinstance(body, dict) and isinstance(body.get("messages"), list)):
+            raise ValueError("A run must be an object with a list of messages")
+        last = [it for it in body["messages"][-1:] if isinstance(it, dict)]
+        new = [it for it in last if it.get("role") == "user"]
+        if any(isinstance(parts := it.get("content"), list) and len(parts) > PARTS for it in new):
+            raise ValueError(f"A message may have {PARTS} parts")
+        return body | {"messages": new, "tools": None, "context": None}
 
     @property
     def new_message(self) -> ag_ui.UserMessage | None:

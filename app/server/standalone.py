@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import socket
+import sys
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -30,8 +31,10 @@ from cuegraph.server.guards import (
     is_loopback,
 )
 from cuegraph.server.router import create_router, origins
+from cuegraph.server.schemas import json_response
 
 DRAIN_SECONDS = 10  # for running turns to finish at shutdown; then they are cancelled
+SWITCH_SECONDS = 0.0005  # a busy worker thread keeps the GIL this long, dozens of times in a turn
 BACKLOG = 2048
 OPEN_FILES = 10_240  # each turn has a socket to its client and one to the model
 
@@ -63,12 +66,18 @@ def create_app(
     app = FastAPI(
         title="cuegraph",
         version="1",  # of the API
-        docs_url=None,  # these two pages load their scripts from another site
-        redoc_url=None,
+        openapi_url=None,  # FastAPI's pages on it load their scripts from another site
         exception_handlers={HTTPException: _explain},
         generate_unique_id_function=lambda route: route.name,
         telemetry={"logs": False},  # they would quote requests
     )
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def schema(request: Request) -> Response:
+        """Not async, since making it would hold up the streams."""
+        root = request.scope.get("root_path")
+        return json_response(app.openapi() | ({"servers": [{"url": root}]} if root else {}))
+
     customers = KeyHolder(api_keys)
     user, staff = customers or LocalUser(allowed_hosts), StaffKeyHolder(staff_keys, customers)
     if len({*customers.users.values()}) < 2 and options.get("max_turns_per_user") is None:
@@ -132,12 +141,15 @@ class _Server(uvicorn.Server):
 
     async def main_loop(self) -> None:
         gc.freeze()  # or each full collection stalls the streams to walk all the imports
+        interval = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_SECONDS)
         try:
             await super().main_loop()
         except asyncio.CancelledError:  # Uvicorn would leave its connections open
             await self.shutdown()
             raise
         finally:
+            sys.setswitchinterval(interval)
             gc.unfreeze()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -176,7 +176,7 @@ class Fork:
         )
         stored: Exchange | None = decode(rows[0][0]) if rows else None
         replied = clip(_MARK.sub("", replied), REPLY_CHARS)
-        return stored or Exchange(said=said, replied=replied, results=[])
+        return stored or Exchange(said=clip(said, REPLY_CHARS), replied=replied, results=[])
 
     def _address(self, exchanges: Sequence[tuple[str, str]]) -> str:
         """Clients trim text and change line ends, so spacing does not count."""

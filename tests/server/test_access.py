@@ -96,7 +96,7 @@ async def test_every_route_lets_in_only_those_it_is_for(desk, make_app):
     served = {
         f"{method} {it.path}" for it in iter_route_contexts(app.routes) for method in it.methods
     }
-    assert served - {"GET /openapi.json", "HEAD /openapi.json"} == ROUTES.keys()
+    assert served - {"GET /openapi.json"} == ROUTES.keys()
 
     async with hosting(app) as client:
         owner, key = bearer("owner-key"), {"Idempotency-Key": "the owner's"}
