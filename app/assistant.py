@@ -148,9 +148,11 @@ class Assistant:
     async def history(self, thread: str, *, user: str | None = None) -> list[Turn]:
         """Every turn of the thread, whole, oldest first."""
         turns: list[Turn] = []
-        while page := (await self.catch_up(thread, user=user, after=len(turns))).turns:
-            turns += page
-        return turns
+        while True:
+            update = await self.catch_up(thread, user=user, after=len(turns), limit=200)
+            turns += update.turns
+            if len(turns) >= update.count or not update.turns:
+                return turns
 
     async def catch_up(
         self, thread: str, *, user: str | None = None, after: int = 0, limit: int = 50

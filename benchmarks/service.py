@@ -27,7 +27,7 @@ from benchmarks.tables import table, verdict
 
 HOLD_UP_TARGET_MS, LIST_TARGET_MS = 100, 50
 THREADS, LONG_THREAD = 10_000, 1_000
-REPEATS = 3
+REPEATS, REPEAT_UNDER_MS = 3, 5_000
 FULL = 8 * 2**20 - 2_000  # of the size limit
 RUN = time.time_ns()  # keeps the threads of two runs apart in one database
 KEYS = {"heavy": "heavy", "other": "other"}
@@ -53,11 +53,14 @@ def run_server(database: str | None, pipe: Connection) -> None:
         return Result.answer("It is on its way.")
 
     def respond(request: Any) -> Any:
+        for record in (model.requests, model.looks):  # or the collector would stall to walk them
+            record.clear()
         is_filler = request.messages[-1].text.startswith("Hello")
         return decline() if is_filler else call(track, parcel=31_415_926_535, sent="1987-06-05")
 
+    model = ScriptedModel(*[respond] * 100_000)
+
     async def main(data: str) -> None:
-        model = ScriptedModel(*[respond] * 100_000)
         async with Assistant([parcels], model=model, data=data, database=database) as assistant:
             keys: Any = {"api_keys": KEYS, "staff_keys": ["staff"]}
             await serve(assistant, port=0, on_ready=pipe.send, **keys)
@@ -178,9 +181,10 @@ async def measure_hold_ups(client: Client) -> bool:
 
     rows, longest = [], 0.0
     for request in list(heavy_requests()):
-        statuses, own, waits = zip(
-            *[await client.hold_up(request) for _ in range(REPEATS)], strict=True
-        )
+        results = [await client.hold_up(request)]
+        while len(results) < REPEATS and results[0][1] < REPEAT_UNDER_MS:
+            results.append(await client.hold_up(request))
+        statuses, own, waits = zip(*results, strict=True)
         delay = max(waits) - alone
         rows.append([request.name, str(statuses[0]), f"{max(own):,.0f} ms", f"{delay:.0f} ms"])
         longest = max(longest, delay)

@@ -57,7 +57,7 @@ class RunContext:
     originals: dict[str, Any] = field(default_factory=dict)  # results that are more than JSON
     writing: set[asyncio.Future[Any]] = field(default_factory=set)  # writes under way
     written: dict[str, Write] = field(default_factory=dict)
-    in_threads: list[str] = field(default_factory=list)  # sync tools under way, which nothing stops
+    running: list[str] = field(default_factory=list)  # the tools whose functions have not returned
     exceptions: list[str] = field(default_factory=list)  # what tools raised, for staff
     told: list[str] = field(default_factory=list)  # the writes that its finished reply tells of
     stream: ReplyStream = field(init=False)

@@ -89,12 +89,12 @@ class RunEvents:
                 return [ag_ui.TextMessageContentEvent(message_id=self._message, delta=delta)]
             case ToolStarted(tool):
                 self._running[tool] += 1
-                return [ag_ui.StepStartedEvent(step_name=tool)] * (self._running[tool] == 1)
+                if self._running[tool] == 1:
+                    return [ag_ui.StepStartedEvent(step_name=tool)]
             case ToolFinished(step) if self._running[step.tool]:
                 self._running[step.tool] -= 1
-                return [ag_ui.StepFinishedEvent(step_name=step.tool)] * (
-                    not self._running[step.tool]
-                )
+                if not self._running[step.tool]:
+                    return [ag_ui.StepFinishedEvent(step_name=step.tool)]
             case TurnFinished(reply):
                 return [
                     *(ag_ui.StepFinishedEvent(step_name=tool) for tool in +self._running),

@@ -1,10 +1,13 @@
-"""Refusing JSON that is small enough to send, but would take long to parse."""
+"""Reading JSON without holding up other users, and refusing any that would take long to parse."""
+
+import asyncio
 
 from fastapi import Request
 
 from cuegraph.runtime.errors import LimitExceededError
 
 STRUCTURE_BYTES = 64 * 1024  # all but the text inside strings: enough for 3,000 chat messages
+BYTES_PER_SECOND = 16 * 2**20  # a large body leaves the event loop to the others most of the time
 
 
 class JsonRequest(Request):
@@ -14,6 +17,8 @@ class JsonRequest(Request):
         if not hasattr(self, "_body"):
             structure, chunks = _Structure(), []
             async for chunk in self.stream():
+                if chunks and chunk:
+                    await asyncio.sleep(len(chunk) / BYTES_PER_SECOND)
                 chunks.append(chunk)
                 if structure.add(chunk) > STRUCTURE_BYTES:
                     raise LimitExceededError(

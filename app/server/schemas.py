@@ -19,9 +19,11 @@ from cuegraph.threads import records
 
 
 class Preferences(BaseModel):
-    language: str | None = Field(None, description="Such as `hu`. The thread keeps it.")
-    locale: str | None = Field(None, description="Such as `en-GB`. The thread keeps it.")
-    timezone: str | None = Field(None, description="Such as `Asia/Tokyo`. The thread keeps it.")
+    """The thread keeps them."""
+
+    language: str | None = Field(None, max_length=64, description="Such as `hu`.")
+    locale: str | None = Field(None, max_length=64, description="Such as `en-GB`.")
+    timezone: str | None = Field(None, max_length=64, description="Such as `Asia/Tokyo`.")
 
 
 class Message(Preferences):

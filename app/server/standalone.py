@@ -36,6 +36,7 @@ from cuegraph.server.schemas import json_response
 DRAIN_SECONDS = 10  # for running turns to finish at shutdown; then they are cancelled
 SWITCH_SECONDS = 0.0005  # a busy worker thread keeps the GIL this long, dozens of times in a turn
 BACKLOG = 2048
+OPEN_PAGES = 4_096  # each keeps a connection, on which it asks for news
 OPEN_FILES = 10_240  # each turn has a socket to its client and one to the model
 
 
@@ -106,7 +107,7 @@ async def serve(
     app = create_app(
         assistant, api_keys=api_keys, staff_keys=staff_keys, allowed_hosts=allowed_hosts, **options
     )
-    connections = 4 * options.get("max_turns", MAX_TURNS) + 256  # idle ones count too
+    connections = 4 * options.get("max_turns", MAX_TURNS) + OPEN_PAGES
     config = uvicorn.Config(
         app,
         ws="none",

@@ -173,7 +173,7 @@ class TurnRunner:
         if writing := set(self._context.writing):
             await asyncio.wait(writing)
         await asyncio.wait([work], timeout=GRACE_SECONDS)
-        if self._context.in_threads:
+        if self._context.running:
             await asyncio.sleep(NOTICE_SECONDS)
         self._context.stream.silence()
 
@@ -190,7 +190,7 @@ class TurnRunner:
             if thread["question"] and thread["requests"][-1] == write.get("request"):
                 thread["question"] = thread["question"] | {"spent": True}
         context.stream.say(phrases.cancelled)
-        for tool in dict.fromkeys(context.in_threads):
+        for tool in dict.fromkeys(context.running):
             context.stream.say(phrases.goes_on.format(tool=self._setup.registry.title(tool)))
             self._steps = [_still_running(step, tool) for step in self._steps]
         if context.written:

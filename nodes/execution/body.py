@@ -38,16 +38,17 @@ async def run_body(session: ToolSession, arguments: dict[str, Any]) -> Outcome:
 
 
 def _noted(function: Callable[..., Any], session: ToolSession) -> Callable[..., Any]:
-    """A sync function outlives a stop, so the turn must know whether it is still running."""
+    """A sync function outlives a stop, and an async one may, so the turn must know what runs."""
 
     def run(*positional: Any, **named: Any) -> Any:
-        session.turn.context.in_threads.append(session.tool.name)
-        try:
+        with session.running():
             return function(*positional, **named)
-        finally:
-            session.turn.context.in_threads.remove(session.tool.name)
 
-    return function if inspect.iscoroutinefunction(function) else run
+    async def run_async(*positional: Any, **named: Any) -> Any:
+        with session.running():
+            return await function(*positional, **named)
+
+    return run_async if inspect.iscoroutinefunction(function) else run
 
 
 def _outcome(returned: Any, session: ToolSession) -> Outcome:

@@ -97,12 +97,16 @@ class ToolSession:
     def announce(self) -> None:
         if not self.has_started:
             self.has_started, self._started = True, self.turn.context.seconds
-            started = ToolStarted(self.tool.name, self.shown_arguments, title=self.title)
-            self.turn.context.listener(started)
+            name, title = self.tool.name, self.tool.declared.title
+            self.turn.context.listener(ToolStarted(name, self.shown_arguments, title=title))
 
-    @property
-    def title(self) -> str:
-        return self.tool.declared.title
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.turn.context.running.append(self.tool.name)
+        try:
+            yield
+        finally:
+            self.turn.context.running.remove(self.tool.name)
 
     @property
     def shown_arguments(self) -> dict[str, Any]:
@@ -120,7 +124,7 @@ class ToolSession:
                 reason=outcome.get("reason") if outcome else None,
                 group=self.turn.step_number,
                 data=outcome.get("data") if outcome else None,
-                title=self.title,
+                title=self.tool.declared.title,
             )
         )
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import threading
+from contextlib import suppress
 
 import pytest
 
 from cuegraph import Context, InvalidInputError, Plugin, Result
 from cuegraph.testing import ScriptedModel, agree, call
+from cuegraph.threads import turns
 from support.serving import make_desk
 from support.shop import converse
 
@@ -127,3 +129,23 @@ async def test_a_stop_says_whether_a_sync_tool_goes_on(make_assistant, listens):
     reply = await turn
     assert ("still running" in reply.text) is not listens
     assert reply.steps[0].outcome == ("cancelled" if listens else "unknown")
+
+
+async def test_a_stop_says_that_an_async_tool_has_ignored_it(make_assistant, monkeypatch):
+    monkeypatch.setattr(turns, "GRACE_SECONDS", 0.01)
+    mill, began, done = Plugin("mill"), asyncio.Event(), asyncio.Event()
+
+    @mill.tool
+    async def grind():
+        """The user wants beans ground."""
+        began.set()
+        while not done.is_set():
+            with suppress(asyncio.CancelledError):
+                await done.wait()
+
+    assistant = make_assistant(mill, ScriptedModel(call(grind)))
+    turn = asyncio.create_task(assistant.ask("Grind", thread="t"))
+    await began.wait()
+    await assistant.cancel("t")
+    done.set()
+    assert "still running" in (await turn).text

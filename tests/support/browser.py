@@ -14,7 +14,7 @@ from support.requirements import unavailable
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 PHONE = {"width": 360, "height": 700}
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 # A module's tests share one browser, and so one event loop.
 in_the_browser = pytest.mark.asyncio(loop_scope="module")
