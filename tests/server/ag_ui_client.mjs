@@ -9,7 +9,10 @@ const agent = new HttpAgent({ url, threadId: "t" });
 const report = [];
 
 for (const [id, { message, ...answer }] of JSON.parse(runs).entries()) {
-  const messages = [...agent.messages, ...(message ? [{ id: `${id}`, role: "user", content: message }] : [])];
+  const messages = [
+    ...agent.messages,
+    ...(message ? [{ id: `${id}`, role: "user", content: message }] : []),
+  ];
   const resume = agent.pendingInterrupts.map((it) => ({ interruptId: it.id, ...answer }));
   let result;
   let tries = 0;
@@ -18,7 +21,10 @@ for (const [id, { message, ...answer }] of JSON.parse(runs).entries()) {
     const onRunFinishedEvent = ({ event }) => void (result = event.result);
     await agent.runAgent({ resume }, { onRunFinishedEvent }).catch(console.error);
   }
-  const interrupts = agent.pendingInterrupts.map(({ reason, metadata }) => [reason, metadata.options]);
+  const interrupts = agent.pendingInterrupts.map(({ reason, metadata }) => [
+    reason,
+    metadata.options,
+  ]);
   report.push({ text: agent.messages.at(-1).content, status: result?.status, interrupts, tries });
 }
 console.log(JSON.stringify(report));

@@ -37,7 +37,8 @@ export function fill(parent, items, make) {
   });
   for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
   children.forEach((child, place) => {
-    if (parent.children[place] !== child) parent.insertBefore(child, parent.children[place] ?? null);
+    if (parent.children[place] !== child)
+      parent.insertBefore(child, parent.children[place] ?? null);
   });
 }
 
@@ -58,7 +59,8 @@ export function following(scroller, change) {
 export function sendOnEnter(textarea) {
   textarea.onkeydown = (event) => {
     // Enter also picks a word in an input method, which Safari tells only by the code 229.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229)
+      return;
     event.preventDefault();
     textarea.form.requestSubmit();
   };

@@ -12,7 +12,10 @@ const STAND_IN = /[\u{f0000}-\u{f00ff}]/gu;
 
 /** `literals` are shown exactly, wherever they occur. `decorate` turns plain text into nodes. */
 export function renderMarkdown(text, { literals = [], decorate = (it) => [it] } = {}) {
-  const kept = literals.filter(wouldChange).sort((a, b) => b.length - a.length).slice(0, 256);
+  const kept = literals
+    .filter(wouldChange)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, 256);
   kept.forEach((value, place) => {
     text = text.replaceAll(value, String.fromCodePoint(FIRST_STAND_IN + place));
   });
@@ -20,7 +23,8 @@ export function renderMarkdown(text, { literals = [], decorate = (it) => [it] } 
   const fragment = document.createDocumentFragment();
   const tokens = parser.parse(text, {});
   const isTooDeep = tokens.some(({ level }) => level >= parser.options.maxNesting - 1);
-  if (isTooDeep) fragment.append(restore(text)); // the parser has left some of it out
+  if (isTooDeep)
+    fragment.append(restore(text)); // the parser has left some of it out
   else build(fragment, tokens, { restore, decorate });
   return fragment;
 }

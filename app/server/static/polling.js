@@ -48,7 +48,10 @@ export class Poller {
     this.#attempt = new AbortController();
     const signal = AbortSignal.any([this.#attempt.signal, this.#stopped.signal]);
     if (signal.aborted) return;
-    const error = await this.task(signal).then(() => null, (failure) => failure);
+    const error = await this.task(signal).then(
+      () => null,
+      (failure) => failure,
+    );
     if (signal.aborted) return;
     if (error?.status === 401) return startOver();
     this.error = error;

@@ -13,6 +13,9 @@ export function moment(at) {
   const date = new Date(at);
   const isToday = date.toDateString() === new Date().toDateString();
   const { lang } = document.documentElement;
-  const text = date.toLocaleString(lang, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
+  const text = date.toLocaleString(
+    lang,
+    isToday ? { timeStyle: "short" } : { dateStyle: "medium" },
+  );
   return element("time", { dateTime: at, title: date.toLocaleString(lang) }, [text]);
 }

@@ -35,7 +35,10 @@ export class Outbox {
   /** Oldest first. */
   all() {
     const stored = namesIn(localStorage, this.#prefix).map((name) => localStorage.getItem(name));
-    return stored.filter(Boolean).map((it) => JSON.parse(it)).sort((a, b) => a.at - b.at);
+    return stored
+      .filter(Boolean)
+      .map((it) => JSON.parse(it))
+      .sort((a, b) => a.at - b.at);
   }
 
   put(letter) {

@@ -26,7 +26,11 @@ export class Conversation {
     this.#path = `threads/${encodeURIComponent(id)}`;
     this.#history = new History(this.#path);
     const tell = () => this.onChange();
-    this.#poller = new Poller((signal) => this.#catchUp(signal), () => this.#pollSeconds, tell);
+    this.#poller = new Poller(
+      (signal) => this.#catchUp(signal),
+      () => this.#pollSeconds,
+      tell,
+    );
   }
 
   get turns() {
@@ -51,9 +55,16 @@ export class Conversation {
     for (const letter of this.#letters.filter(({ key }) => !pending.has(key))) {
       const { key, message } = letter;
       const isOnItsWay = isFresh(letter) || this.#deliveries.get(key)?.reply;
-      pending.set(key, { key, message, problem: isOnItsWay ? null : letter.problem ?? labels.unsent });
+      pending.set(key, {
+        key,
+        message,
+        problem: isOnItsWay ? null : (letter.problem ?? labels.unsent),
+      });
     }
-    return Array.from(pending.values(), (it) => ({ ...it, progress: this.#deliveries.get(it.key) }));
+    return Array.from(pending.values(), (it) => ({
+      ...it,
+      progress: this.#deliveries.get(it.key),
+    }));
   }
 
   get isBusy() {
@@ -148,7 +159,8 @@ export class Conversation {
       const isRunning = this.#running.some((it) => it.idempotency_key === letter.key);
       const isLost = !isRunning && !this.#deliveries.has(letter.key);
       if (this.#isStored(letter.key)) this.#settle(letter.key);
-      else if (isLost && isFresh(letter) && ageOf(letter) > IN_FLIGHT_SECONDS) this.#deliver(letter);
+      else if (isLost && isFresh(letter) && ageOf(letter) > IN_FLIGHT_SECONDS)
+        this.#deliver(letter);
     }
   }
 

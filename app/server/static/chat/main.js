@@ -34,7 +34,9 @@ function open() {
 function send(message, question = null) {
   if (chat.isBusy || !message.trim()) return false;
   const isTooLong = Array.from(message).length > about.message_chars;
-  complaint = isTooLong ? label("too_long", { number: about.message_chars.toLocaleString() }) : null;
+  complaint = isTooLong
+    ? label("too_long", { number: about.message_chars.toLocaleString() })
+    : null;
   if (!isTooLong) {
     chat.send(message, $("turns").children.length, question);
     if (!draftName) giveAddress();
@@ -104,7 +106,7 @@ function draw() {
     showTurns($("turns"), turns);
     showChoices($("choices"), last, send);
     showPending($("pending"), pending, { resend: (key) => chat.resend(key), edit });
-    tell($("problem-text"), error ? explain(error) : complaint ?? chat.notice);
+    tell($("problem-text"), error ? explain(error) : (complaint ?? chat.notice));
     $("problem").hidden = $("problem-text").hidden;
     $("reconnect").hidden = !error || error.status < 500;
     $("welcome").hidden = !isEmpty || (Boolean(draftName) && !isLoaded);
@@ -133,7 +135,8 @@ $("reconnect").onclick = () => chat.reconnect();
 $("new-chat").onclick = () => setTimeout(focusInput);
 document.onkeydown = ({ key, isComposing }) => {
   const isForTheDrawer = $("sidebar").matches(":popover-open");
-  if (key === "Escape" && !isComposing && !isForTheDrawer && chat.isBusy) attempt(() => chat.stop());
+  if (key === "Escape" && !isComposing && !isForTheDrawer && chat.isBusy)
+    attempt(() => chat.stop());
 };
 addEventListener("hashchange", open);
 outbox.onChangeElsewhere(() => chat.refresh());

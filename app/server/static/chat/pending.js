@@ -10,7 +10,11 @@ const MANY_OPTIONS = 8;
 
 /** `actions` has `resend(key)` and `edit(key, message)`. */
 export function showPending(parent, pending, actions) {
-  const items = pending.map(({ key, message, problem }) => ({ key, message, problem: problem ?? null }));
+  const items = pending.map(({ key, message, problem }) => ({
+    key,
+    message,
+    problem: problem ?? null,
+  }));
   fill(parent, items, (item) => (item.problem ? unsentView(item, actions) : runningView(item)));
   pending.forEach(({ progress }, place) => parent.children[place].show?.(progress));
 }

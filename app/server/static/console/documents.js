@@ -35,7 +35,10 @@ export class DocumentPane extends Pane {
     const passages = (this.passages.items ?? []).map((it, place) => ({ ...it, place }));
     fill(this.parts.passages, passages, ({ heading, page, text }) =>
       element("section", { className: "card" }, [
-        element("h3", {}, [heading, page && element("small", {}, [label("page", { number: page })])]),
+        element("h3", {}, [
+          heading,
+          page && element("small", {}, [label("page", { number: page })]),
+        ]),
         element("p", { dir: "auto" }, [text]),
       ]),
     );
@@ -69,6 +72,10 @@ async function upload(file) {
   if (file.size > MAX_MEGABYTES * 2 ** 20) return `It is larger than ${MAX_MEGABYTES} MiB.`;
   const metadata = $("metadata").value.trim();
   const query = { id: file.name, ...(metadata && { metadata }) };
-  const response = await request("PUT", "staff/documents", { query, body: file, seconds: ACTION_SECONDS });
+  const response = await request("PUT", "staff/documents", {
+    query,
+    body: file,
+    seconds: ACTION_SECONDS,
+  });
   return (await response.json()).problems.join(" ");
 }

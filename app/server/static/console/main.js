@@ -91,7 +91,8 @@ function filter({ listing }, query) {
 showAccount(me.id);
 tell($("roles"), me.roles.join(", "));
 offerUploads(refresh);
-$("having").onchange = ({ target: { value } }) => filter(conversations, value ? { having: value } : {});
+$("having").onchange = ({ target: { value } }) =>
+  filter(conversations, value ? { having: value } : {});
 $("containing").oninput = ({ target: { value } }) => filter(documents, { containing: value });
 $("more").onclick = () => {
   SECTIONS[name].listing.pages += 1;

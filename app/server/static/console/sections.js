@@ -48,7 +48,9 @@ export const SECTIONS = {
     row: ({ id, name, metadata }) => ({
       id,
       title: name,
-      detail: Object.entries(metadata).map(([key, value]) => `${key}: ${value}`).join(" · "),
+      detail: Object.entries(metadata)
+        .map(([key, value]) => `${key}: ${value}`)
+        .join(" · "),
     }),
   },
 };

@@ -37,7 +37,11 @@ export class ThreadPane extends Pane {
     const { parts } = this;
     const tokens = turns.reduce((sum, turn) => sum + tokensOf(turn), 0);
     parts.title.textContent = turns[0]?.message || "Conversation";
-    parts.facts.textContent = [whose(latest.user), counted(turns.length, "turn"), counted(tokens, "token")].join(" · ");
+    parts.facts.textContent = [
+      whose(latest.user),
+      counted(turns.length, "turn"),
+      counted(tokens, "token"),
+    ].join(" · ");
     following(parts.scroller, () => {
       showTurns(parts.turns, turns, inspectedTurn);
       fill(parts.running, latest.running, ({ message }) =>
@@ -57,7 +61,9 @@ export class ThreadPane extends Pane {
     });
     const decide = (decision, json) => {
       const path = `staff/approvals/${encodeURIComponent(id)}/${decision}`;
-      return this.act(() => request("POST", path, { json: { at, ...json }, seconds: ACTION_SECONDS }));
+      return this.act(() =>
+        request("POST", path, { json: { at, ...json }, seconds: ACTION_SECONDS }),
+      );
     };
     return element("section", { className: "card approval" }, [
       element("h3", {}, [`Waiting for approval: ${role}`, moment(at)]),
@@ -65,7 +71,9 @@ export class ThreadPane extends Pane {
       element("div", { className: "step" }, [element("code", {}, [tool]), valuesView(values)]),
       element("div", { className: "actions" }, [
         reason,
-        button("Reject", () => decide("reject", { reason: reason.value }), { className: "plain danger" }),
+        button("Reject", () => decide("reject", { reason: reason.value }), {
+          className: "plain danger",
+        }),
         button("Approve", () => decide("approve"), { className: "primary" }),
       ]),
     ]);
@@ -110,16 +118,20 @@ function inspectedTurn(turn) {
   const node = turnView(turn);
   if (turn.action === "post" || turn.action === "hand_back") return node;
   node.append(
-    element("details", { className: "inspection", open: status === "failed" || turn.errors.length > 0 }, [
-      element("summary", {}, [
-        element("span", { className: "tag", dataset: { tag: ending } }, [ending]),
-        [counted(steps.length, "step"), ...costs].join(" · "),
-        moment(turn.at),
-      ]),
-      ...turn.errors.map((error) => element("p", { className: "error" }, [error])),
-      ...steps.map(stepDetails),
-      valuesView(facts),
-    ]),
+    element(
+      "details",
+      { className: "inspection", open: status === "failed" || turn.errors.length > 0 },
+      [
+        element("summary", {}, [
+          element("span", { className: "tag", dataset: { tag: ending } }, [ending]),
+          [counted(steps.length, "step"), ...costs].join(" · "),
+          moment(turn.at),
+        ]),
+        ...turn.errors.map((error) => element("p", { className: "error" }, [error])),
+        ...steps.map(stepDetails),
+        valuesView(facts),
+      ],
+    ),
   );
   return node;
 }
