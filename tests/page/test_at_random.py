@@ -141,7 +141,7 @@ class User:
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 async def test_no_write_is_unseen_or_doubled_and_no_text_is_lost(
-    seed, new_profile, make_assistant, postgres, record_property
+    seed, new_profile, make_assistant, postgres
 ):
     bank, runs, model = make_bank(random.Random(seed))
     database = postgres.new_database()
@@ -181,5 +181,4 @@ async def test_no_write_is_unseen_or_doubled_and_no_text_is_lost(
         [turn] = [turn for turn in history if f"Ran {tool} {number}." in turn.reply.text]
         if turn.message != f"log {number}":
             assert f"{number}). Shall I go ahead?" in witnessed[f"witness {turn.idempotency_key}"]
-    for name, count in {"turns": history, "writes": runs, "typed": user.typed}.items():
-        record_property(name, len(count))
+    print(f"{len(user.typed)} texts, {len(history)} turns, {len(runs)} writes")
