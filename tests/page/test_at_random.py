@@ -21,7 +21,7 @@ from support.serving import serving, until
 pytestmark = in_the_browser
 
 SEEDS = int(os.environ.get("PAGE_SEEDS", 1))
-ACTIONS = 50
+ACTIONS = 80
 PATIENCE = 700  # milliseconds; a user gives up on a control that is not there
 
 # Notes the confirmation that was last on the screen when each message first left.

@@ -60,6 +60,7 @@ async def test_chats_are_listed_addressed_and_erased(page, relay, desk):
     await page.get_by_role("link", name="New chat").click()
     await expect(page.locator("#chats span")).to_have_text(["Wait", "Explain the manual"])
     desk.release.set()
+    await expect(page.locator("#chats time")).to_have_count(2, timeout=10_000)  # before any poll
     await page.get_by_role("link", name="Wait").click()
     await expect(turns(page)).to_contain_text(["So far, so good."])
     assert not desk.stopped.is_set()

@@ -24,12 +24,19 @@ export class Drafts {
   }
 }
 
-/** Messages that were sent, until their turn is stored. All tabs share them. */
-export class Outbox {
+/**
+ * Messages that were sent, until their turn is stored. All tabs share them. It dispatches "remove"
+ * when this tab removes one, and "elsewhere" when another tab changes any.
+ */
+export class Outbox extends EventTarget {
   #prefix;
 
   constructor(user) {
+    super();
     this.#prefix = `${prefixOf(user)}unsent `;
+    addEventListener("storage", ({ key }) => {
+      if (key?.startsWith(this.#prefix)) this.dispatchEvent(new Event("elsewhere"));
+    });
   }
 
   /** Oldest first. */
@@ -53,10 +60,7 @@ export class Outbox {
 
   remove(key) {
     localStorage.removeItem(this.#prefix + key);
-  }
-
-  onChangeElsewhere(listener) {
-    addEventListener("storage", ({ key }) => key?.startsWith(this.#prefix) && listener());
+    this.dispatchEvent(new Event("remove"));
   }
 }
 

@@ -139,7 +139,7 @@ document.onkeydown = ({ key, isComposing }) => {
     attempt(() => chat.stop());
 };
 addEventListener("hashchange", open);
-outbox.onChangeElsewhere(() => chat.refresh());
+outbox.addEventListener("elsewhere", () => chat.refresh());
 
 open();
 focusInput();

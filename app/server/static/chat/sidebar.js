@@ -16,6 +16,8 @@ export class Sidebar {
     const load = (signal) => this.#threads.load(signal);
     const seconds = () => (this.#poller.error ? 3 : POLL_SECONDS);
     this.#poller = new Poller(load, seconds, () => this.show(this.#current));
+    // A chat that leaves the outbox must be found in the server's list.
+    for (const type of ["remove", "elsewhere"]) outbox.addEventListener(type, () => this.refresh());
     $("more").onclick = () => {
       this.#threads.pages += 1;
       this.refresh();
