@@ -15,7 +15,7 @@ class JsonRequest(Request):
 
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
-            structure, chunks = _Structure(), []
+            structure, chunks = _Structure(), list[bytes]()
             async for chunk in self.stream():
                 if chunks and chunk:
                     await asyncio.sleep(len(chunk) / BYTES_PER_SECOND)

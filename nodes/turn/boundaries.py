@@ -1,6 +1,7 @@
 """How a turn begins and ends."""
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any, cast
@@ -133,10 +134,12 @@ def latest_message(messages: Sequence[AnyMessage]) -> tuple[str, str]:
 
 def _unseen(question: PendingQuestion) -> PendingQuestion:
     """The question in a form that no reply settles, so that `plan` asks it again."""
-    inquiry = question["inquiry"]
-    if "shown" in inquiry:  # a yes agrees to what was shown, which is nothing
-        return question | {"inquiry": inquiry | {"shown": inquiry["shown"] | {"text": ""}}}
-    return question | {"task": ""}  # a value has nowhere to go
+    question = deepcopy(question)
+    if shown := question["inquiry"].get("shown"):
+        shown["text"] = ""  # a yes agrees to what was shown, which is nothing
+    else:
+        question["task"] = ""  # a value has nowhere to go
+    return question
 
 
 async def _untold(log: WriteLog, state: ChatState) -> list[Write]:

@@ -187,6 +187,22 @@ async def test_a_correction_that_is_being_read_survives_a_cut_and_a_reload(page)
         await expect(turns(page)).to_have_count(3)
 
 
+async def test_after_a_stopped_correction_it_shows_what_a_yes_is_for(page):
+    reading = asyncio.Event()
+
+    async def for_ever(_):
+        reading.set()
+        await asyncio.Future()
+
+    desk = make_desk(model=ScriptedModel(call("refund", number=1042), for_ever))
+    async with desk.assistant, serving(desk.assistant) as client, Relay(client) as relay:
+        await at_a_confirmation(page, relay)
+        await send(page, "Sorry, 1043")
+        await reading.wait()
+        await button(page, "Stop").click()
+        await expect(page.locator("#choices .confirmation")).to_contain_text("1042")
+
+
 async def test_when_packets_stop_it_says_so_and_its_controls_still_work(page, relay, desk):
     await visit(page, relay.url)
     await ask(page, "What is aspirin?")

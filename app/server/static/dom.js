@@ -66,7 +66,9 @@ export function sendOnEnter(textarea) {
   };
 }
 
-export function fitToText(textarea) {
+/** The box grows to fit. */
+export function showText(textarea, text) {
+  if (textarea.value !== text) textarea.value = text; // or it could end an input method's word
   textarea.style.height = "auto";
   textarea.style.height = `${textarea.scrollHeight + 1}px`;
 }

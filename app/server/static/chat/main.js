@@ -1,7 +1,7 @@
 // The chat page: which chat is open, and what its controls do. The address is `#thread`.
 
 import { explain, explainAction, newId } from "../api.js";
-import { $, addressed, button, fitToText, following, once, sendOnEnter, tell } from "../dom.js";
+import { $, addressed, button, following, once, sendOnEnter, showText, tell } from "../dom.js";
 import { showAccount, signIn } from "../session.js";
 import { label, labels } from "../settings.js";
 import { Drafts, Outbox } from "../storage.js";
@@ -61,8 +61,8 @@ function edit(key, message) {
 }
 
 function write(text) {
-  drafts.set(draftName, (input.value = text));
-  fitToText(input);
+  drafts.set(draftName, text);
+  showText(input, text);
   draw();
 }
 

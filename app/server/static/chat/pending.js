@@ -27,7 +27,10 @@ export function showChoices(parent, last, send) {
     const className = options.length > MANY_OPTIONS ? "options many" : "options";
     // After a write, the same message would be a second one.
     const mayRetry = (status === "failed" || cause === "stopped") && by === null && !wrote;
+    // A stopped correction leaves the old question open. A yes must not seem to be for the new.
+    const isRepeated = question && !reply.text.endsWith(question.text);
     return element("div", { className: "choices" }, [
+      isRepeated && element("p", { className: "confirmation", dir: "auto" }, [question.text]),
       element("div", { className }, options),
       mayRetry && button(labels.retry, () => send(message), { className: "plain" }),
       status === "waiting" && element("p", { className: "note waiting" }, [labels.waiting]),

@@ -1,7 +1,7 @@
 // One conversation, with all that staff can do to it.
 
 import { newId, request } from "../api.js";
-import { button, element, fill, fitToText, following, once, sendOnEnter, tell } from "../dom.js";
+import { button, element, fill, following, once, sendOnEnter, showText, tell } from "../dom.js";
 import { History } from "../polling.js";
 import { moment } from "../settings.js";
 import { said, showTurns, turnView } from "../turn.js";
@@ -80,8 +80,8 @@ export class ThreadPane extends Pane {
   }
 
   #write(text) {
-    this.drafts.set(this.id, (this.parts.message.value = text));
-    fitToText(this.parts.message);
+    this.drafts.set(this.id, text);
+    showText(this.parts.message, text);
   }
 
   async #post(text) {
