@@ -79,7 +79,7 @@ class TurnQueue:
                 with self._lock:
                     ahead, self._last[thread] = self._last.get(thread), ticket
                     self._tickets[ticket.number] = ticket
-            if (first := self._first(sql, thread)) == ticket.number:
+            if (first := self.first(sql, thread)) == ticket.number:
                 ticket.loaded = load(sql)
             elif first is None or first > ticket.number:
                 raise StorageError("This turn lost its place on the thread, so it did not run.")
@@ -112,7 +112,7 @@ class TurnQueue:
         def mark(sql: Sql) -> int | None:
             if not check_owner(sql, thread, user):
                 return None
-            if number := self._first(sql, thread):
+            if number := self.first(sql, thread):
                 sql("UPDATE cuegraph_tickets SET cancelled = 1 WHERE ticket = ?", number)
             return number
 
@@ -132,7 +132,7 @@ class TurnQueue:
         """The users' messages in the thread's queue, in any living process."""
         select = """SELECT message FROM cuegraph_tickets
             WHERE thread = ? AND message IS NOT NULL ORDER BY ticket"""
-        rows = sql(select, thread) if self._first(sql, thread) else []
+        rows = sql(select, thread) if self.first(sql, thread) else []
         return [RunningTurn(**decode(message)) for (message,) in rows]
 
     def waits_on(self, thread: str | None, loop: asyncio.AbstractEventLoop | None) -> bool:
@@ -166,7 +166,7 @@ class TurnQueue:
                     del self._arriving[thread]
             mine.set_result(None)
 
-    def _first(self, sql: Sql, thread: str) -> int | None:
+    def first(self, sql: Sql, thread: str) -> int | None:
         """The ticket whose turn it is, once those that nobody holds any more are cleared away."""
         head = (
             "SELECT ticket, holder FROM cuegraph_tickets WHERE thread = ? ORDER BY ticket LIMIT 1"

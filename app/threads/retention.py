@@ -3,10 +3,9 @@
 import asyncio
 import contextvars
 import logging
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from cuegraph.runtime.errors import StorageError, ThreadAccessError, TurnCancelledError
+from cuegraph.runtime.errors import StorageError
 from cuegraph.threads.records import timestamp
 from cuegraph.threads.store import ThreadStore
 
@@ -17,7 +16,7 @@ logger = logging.getLogger("cuegraph")
 
 
 class Retention:
-    """Sweeps in the background. Replicas may sweep at once, since each takes its turn."""
+    """Sweeps in the background. Replicas may sweep at once."""
 
     def __init__(self, store: ThreadStore, days: float | None) -> None:
         self._store = store
@@ -42,17 +41,18 @@ class Retention:
         while True:
             try:
                 await self._sweep(datetime.now(UTC) - age)
-            except (StorageError, TurnCancelledError) as error:
+            except StorageError as error:
                 logger.error("Old threads could not be erased: %s", error)
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def _sweep(self, cutoff: datetime) -> None:
         # A thread whose first turn crashed has no `at`, but may hold the record of a write.
-        select = """SELECT thread, owner FROM cuegraph_threads
+        select = """SELECT thread FROM cuegraph_threads
             WHERE at < ? OR (at IS NULL AND created < ?) LIMIT ?"""
         database, before = self._store.database, timestamp(cutoff)
-        while rows := await database.query(select, before, before, BATCH):
-            for thread, owner in rows:
-                with suppress(ThreadAccessError):  # it has been erased, and its id used again
-                    await self._store.forget_if_idle(thread, owner, since=cutoff)
+        while True:
+            rows = await database.query(select, before, before, BATCH)
+            erased = [await self._store.forget_if_idle(thread, cutoff) for (thread,) in rows]
+            if not any(erased):
+                return
             await database.purge()

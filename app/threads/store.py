@@ -85,18 +85,23 @@ class ThreadStore:
         """It reads nothing of the thread, so it works on a damaged one too."""
         await self.queue.cancel(thread, user)
         async with self.queue.hold(thread, user, lambda sql: self.count_turns(sql, thread)) as held:
-            await self._erase(thread)
+            await self.database.transact(lambda sql: _erase(sql, thread))
         await self.database.purge()
         return bool(held.loaded)
 
-    async def forget_if_idle(self, thread: str, user: str | None, since: datetime) -> None:
-        """It waits for a running turn, which then saves the thread."""
-        select = "SELECT 1 FROM cuegraph_threads WHERE thread = ? AND at >= ?"
-        async with self.queue.hold(
-            thread, user, lambda sql: sql(select, thread, timestamp(since))
-        ) as held:
-            if not held.loaded:
-                await self._erase(thread)
+    async def forget_if_idle(self, thread: str, since: datetime) -> bool:
+        """False if it has had a turn since then, or is having one."""
+
+        def erase_if_idle(sql: Sql) -> bool:
+            # In Postgres this locks the row, which a new turn takes first.
+            lock = """UPDATE cuegraph_threads SET owner = owner
+                WHERE thread = ? AND COALESCE(at, created) < ? RETURNING 1"""
+            if not sql(lock, thread, timestamp(since)) or self.queue.first(sql, thread):
+                return False
+            _erase(sql, thread)
+            return True
+
+        return await self.database.transact(erase_if_idle, durable=False)
 
     async def check(self) -> None:
         """Raises `StorageError` unless the database takes a write.
@@ -112,13 +117,11 @@ class ThreadStore:
         await self.database.transact(probe, durable=False)
         self.queue.has_failed &= len(filler) < ROOM_BYTES
 
-    async def _erase(self, thread: str) -> None:
-        def delete(sql: Sql) -> None:
-            for table in _TABLES:
-                sql(f"DELETE FROM cuegraph_{table} WHERE thread = ?", thread)
-
-        await self.database.transact(delete)
-
     def _start_queue(self) -> None:
         """A server may fork its workers after making the assistant. Each needs its own queue."""
         self.queue = TurnQueue(self.database)
+
+
+def _erase(sql: Sql, thread: str) -> None:
+    for table in _TABLES:
+        sql(f"DELETE FROM cuegraph_{table} WHERE thread = ?", thread)

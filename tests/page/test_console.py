@@ -49,8 +49,7 @@ async def shop(make_assistant, postgres, new_profile):
 
 async def test_a_large_return_is_approved_and_the_customer_sees_the_outcome(shop):
     store = Store()
-    model = ScriptedModel(RETURN, "Your return is on its way.")
-    customer, network, console, office_network = await shop(model, store)
+    customer, network, console, office_network = await shop(ScriptedModel(RETURN), store)
     network.delay = 0.05
 
     await ask(customer, "I am jane@example.com. Take back the bicycle of order #W5823")
@@ -70,7 +69,7 @@ async def test_a_large_return_is_approved_and_the_customer_sees_the_outcome(shop
     await expect(console.get_by_text("Approved by manager-1")).to_have_count(1)
 
     network.restore()
-    await expect(turns(customer).last).to_contain_text("Your return is on its way.")
+    await expect(turns(customer).last).to_contain_text("The return is requested.")
     await expect(turns(customer).last).to_contain_text("Approved by manager-1")
     await expect(customer.get_by_text("Waiting for staff")).to_be_hidden()
     assert store.database.orders["#W5823"].return_items == ["3031"]
