@@ -35,6 +35,8 @@ __all__ = ["Conventions", "Doubt", "Evidence", "alternatives"]
 
 Path = tuple[str | int, ...]
 
+DATED_CHARS = 10_000  # reading dates is slow, so an older one gets the second look
+
 _ID = regex.compile(r"(?=.*\d)[#(]?[a-z\d][a-z\d ()_-]{2,40}")
 _ID_OR_ADDRESS = regex.compile(r"[\w.+-]+@[\w.-]+|(?=.*\d)#?[a-z\d_-]{4,}")
 _TOKEN = regex.compile(r"[a-z\d](?:[a-z\d_.+@-]*[a-z\d])?")
@@ -258,7 +260,7 @@ class Evidence:
         today = self._conventions.now.date()
         other_years = set(_YEAR.findall(self._written)) - {str(today.year)}
         found: set[Moment] = set()
-        for reading in readings_in(self._written, self._conventions):
+        for reading in readings_in(_latest(self._written, DATED_CHARS), self._conventions):
             if len(reading.values) == 1:
                 parts = _with_parts(reading.values[0])
                 # With no year, only a day still to come this year is plain, if no other is named.
@@ -308,6 +310,11 @@ def _with_parts(moment: Moment) -> list[Moment]:
     if isinstance(moment, datetime) and not moment.tzinfo:
         return [moment, moment.date(), moment.time()]
     return [moment]
+
+
+def _latest(text: str, chars: int) -> str:
+    """The last whole texts that fit, since half a phrase may say another thing."""
+    return text if len(text) <= chars else text[-chars:].partition(BETWEEN_TEXTS)[2]
 
 
 def _parts(text: str) -> list[str]:

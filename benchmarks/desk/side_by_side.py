@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from aiohttp.test_utils import TestServer
 from langchain_core.messages import HumanMessage
@@ -26,8 +27,19 @@ from benchmarks.desk.tasks import Task, load_tasks
 from benchmarks.tables import table
 from cuegraph import LlmOptions
 
+RAW = "cuegraph, raw tools"
 ASKING = "Please tell me: "
 Desk = Callable[[Task, str], Awaitable[bool]]  # whether the task was solved on the model at a URL
+Planner = Callable[..., plans.Plan]
+
+
+class Cost(NamedTuple):
+    """How many tasks were solved, and a task's means."""
+
+    solved: int
+    calls: float
+    billed: float
+    seconds: float
 
 
 def respond(model: StrongModel, request: Json) -> str | list[Call]:
@@ -56,10 +68,17 @@ async def _on_a_peer(start: Callable[..., peers.Talk], task: Task, url: str) -> 
     return shop.database == task.expected
 
 
-async def measure(
-    tasks: Sequence[Task], desk: Desk, plan: Callable[..., plans.Plan]
-) -> list[float]:
-    """The tasks solved, and a task's mean calls, billed tokens and seconds. They share a cache."""
+def desks() -> dict[str, tuple[Desk, Planner]]:
+    example, raw = retail.visit_the_example, retail.visit_raw_tools
+    return {
+        "cuegraph, the example": (partial(_on_cuegraph, example), plans.on_the_example),
+        RAW: (partial(_on_cuegraph, raw), plans.on_raw_tools),
+        **{name: (partial(_on_a_peer, it), plans.on_raw_tools) for name, it in peers.PEERS.items()},
+    }
+
+
+async def measure(tasks: Sequence[Task], desk: Desk, plan: Planner) -> Cost:
+    """The tasks share one prefix cache, as a service's conversations do."""
     model, solved, readings = StrongModel(plan=[]), 0, []
     endpoint = Endpoint(partial(respond, model))
     async with TestServer(endpoint.app()) as server:
@@ -67,33 +86,18 @@ async def measure(
             model.plan = plan(task, together=True)
             solved += await desk(task, str(server.make_url("/v1")))
             readings.append(endpoint.reading())
-    means = (fmean(it[name] for it in readings) for name in ("calls", "billed", "seconds"))
-    return [solved, *means]
+    return Cost(solved, *(fmean(it[name] for it in readings) for name in Cost._fields[1:]))
 
 
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds db.json and tasks.jsonl")
-    parser.add_argument("--count", type=int, help="only so many tasks")
-    parser.add_argument("--no-peers", action="store_true")
-    options = parser.parse_args()
+    tasks, rows = load_tasks(parser.parse_args().data), []
     isolate()
-    tasks = load_tasks(options.data)[: options.count]
-    desks = {
-        "cuegraph, the example": (
-            partial(_on_cuegraph, retail.visit_the_example),
-            plans.on_the_example,
-        ),
-        "cuegraph, raw tools": (partial(_on_cuegraph, retail.visit_raw_tools), plans.on_raw_tools),
-    }
-    for name, start in {} if options.no_peers else peers.PEERS.items():
-        desks[name] = (partial(_on_a_peer, start), plans.on_raw_tools)
-    rows = []
-    for name, (desk, plan) in desks.items():
-        solved, calls, billed, seconds = await measure(tasks, desk, plan)
-        rows.append(
-            [name, f"{solved} of {len(tasks)}", f"{calls:.2f}", f"{billed:,.0f}", f"{seconds:.1f}"]
-        )
+    for name, desk in desks().items():
+        solved, calls, billed, seconds = await measure(tasks, *desk)
+        means = [f"{calls:.2f}", f"{billed:,.0f}", f"{seconds:.1f}"]
+        rows.append([name, f"{solved} of {len(tasks)}", *means])
     print(table(("Desk", "Expected outcome", "Model calls", "Billed tokens", "Seconds"), rows))
 
 

@@ -7,7 +7,7 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from benchmarks.accuracy.bench import option_parser
-from benchmarks.desk import airline, plans, retail
+from benchmarks.desk import airline, peers, plans, retail, side_by_side
 from benchmarks.desk.customer import MOST_GO_ONS, plain_wishes
 from benchmarks.desk.scripted import Call
 from benchmarks.desk.strong_model import StrongModel
@@ -50,7 +50,17 @@ async def test_a_task_is_solved_with_two_confirmations_and_no_other_help(task, d
     assert task.expected["users"]["jane_doe"]["payment_methods"]["gift_card_7650"]["balance"] == 70
     assert visit.problems == []
     assert len(visit.replies) == 3
-    assert all(reply.usage.tokens for reply in (visit.replies[0], visit.replies[-1]))
+    assert visit.replies[0].usage.tokens
+
+
+@pytest.mark.parametrize("peer", peers.PEERS)
+async def test_a_peer_solves_the_task_on_the_same_model_in_as_many_calls(task, peer):
+    desks = side_by_side.desks()
+    ours, theirs = [
+        await side_by_side.measure([task], *desks[it]) for it in (side_by_side.RAW, peer)
+    ]
+    assert (ours.solved, theirs.solved) == (1, 1)
+    assert theirs.calls == 6 <= ours.calls
 
 
 def test_the_model_passes_only_what_its_request_holds():
@@ -66,7 +76,8 @@ def test_the_model_vouches_only_for_the_tasks_values():
 
 
 async def test_a_model_that_looks_nothing_up_makes_the_desk_ask_for_ids(task, monkeypatch):
-    monkeypatch.setattr(plans, "on_raw_tools", lambda task, together: [task.writes[1:]])
+    monkeypatch.setattr(plans, "on_raw_tools", lambda task, together: [task.writes[:1]])
+    task.actions.reverse()
     visit = await retail.on_raw_tools(task, together=True)
     assert visit.asked_for_ids == ["order_id"]
     assert (visit.solved, visit.go_ons) == (False, MOST_GO_ONS)

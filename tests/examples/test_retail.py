@@ -135,7 +135,7 @@ async def test_how_much_comes_back_is_answered_before_the_confirmation(signed_in
 
 
 async def test_a_cancellation_refunds_the_method_that_paid_last(signed_in):
-    chat = await signed_in(pay(PAID_BY_GIFT, PAYPAL), cancel(PAID_BY_GIFT))
+    chat = await signed_in([pay(PAID_BY_GIFT, PAYPAL), go_on()], cancel(PAID_BY_GIFT))
     await chat.say("Use PayPal, and then cancel it", "yes", "yes")
     history = [tuple(it.model_dump().values()) for it in chat.orders[PAID_BY_GIFT].payment_history]
     assert history[1:] == [
@@ -208,8 +208,8 @@ async def test_a_conversation_serves_one_customer(make_assistant, at_once):
         (pay(PENDING, GIFT), "holds $30.00, less than $220.00"),
         (give_back(PENDING, [TENT]), "must be delivered"),
         (give_back(DELIVERED, [TENT], PAYPAL), "not one of the choices"),
-        (give_back(DELIVERED, [TENT, TENT]), "not that many"),
-        (give_back(DELIVERED, [COPPER]), "has no item"),
+        (give_back(DELIVERED, [TENT, TENT]), "holds only"),
+        (give_back(DELIVERED, [COPPER]), "holds only"),
         (give_back(DELIVERED, []), "at least 1"),
         (swap(SHIPPED, ["2075"], [TENT]), "must be pending or delivered"),
         (swap(PENDING, [STEEL], [BICYCLE]), "only for another variant"),
@@ -232,7 +232,7 @@ async def test_a_write_against_the_policy_is_not_even_offered(signed_in, attempt
 
 @pytest.mark.parametrize("then", [cancel(PENDING), move(PENDING), swap(PENDING, [TENT], ["2075"])])
 async def test_a_swap_is_an_orders_last_change(signed_in, then):
-    chat = await signed_in(swap(PENDING, [STEEL], [COPPER]), then)
+    chat = await signed_in([swap(PENDING, [STEEL], [COPPER]), go_on()], then)
     reply = await chat.say("Swap it, and then change it again", "yes")
     assert reply.question is None
     assert "its status is “pending (item modified)”" in reply.text

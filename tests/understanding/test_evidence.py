@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from cuegraph.understanding.evidence import Conventions, Doubt, Evidence
+from cuegraph.understanding.evidence import DATED_CHARS, Conventions, Doubt, Evidence
 
 NOW = datetime(2027, 1, 4, 10, 0, tzinfo=ZoneInfo("Europe/Budapest"))
 KILOS = {"type": "number", "title": "Weight Kg"}
@@ -18,6 +18,17 @@ CABIN = {"enum": ["economy", "basic_economy"]}
 
 def doubts(text, value, schema=None, *, data=(), language="en", locale=None):
     return Evidence([text], data, Conventions(language, locale, NOW)).doubts(value, schema or {})
+
+
+def test_dates_are_read_only_in_the_latest_whole_messages():
+    def is_doubted(day, *later):
+        evidence = Evidence(["Come on 12 March", *later], [], Conventions("en", None, NOW))
+        return bool(evidence.doubts(day, {}))
+
+    assert not is_doubted("2027-03-12", "Thanks")
+    for length in range(DATED_CHARS - 12, DATED_CHARS - 8):
+        assert is_doubted("2027-03-02", "x" * length)
+    assert is_doubted("2027-03-12", "x" * DATED_CHARS)
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ async def test_only_the_passages_that_may_answer_reach_the_step(library, server)
 
 
 async def test_an_answer_with_no_mark_is_credited_to_a_passage_that_passed(library, server):
-    server.add(YES, YES, step("reply_to_user", text="Rather small, in truth; smaller than most."))
+    server.add(YES, YES, step("reply_to_user", text="Rather small, as kettles usually come."))
     reply = await library.ask("Which size is the kettle?")
     assert (reply.status, [source.source for source in reply.sources]) == ("answered", ["size"])
 
