@@ -67,11 +67,17 @@ def install(selection: list[str]) -> None:
     os.environ.setdefault("UV_SYSTEM_CERTS", "1")  # as a company's proxy needs
     if "PIP_INDEX_URL" in os.environ:
         os.environ.setdefault("UV_DEFAULT_INDEX", os.environ["PIP_INDEX_URL"])
-    if not shutil.which("python", path=VENV / BIN):
-        python = sys.executable if sys.version_info >= (3, 11) else "3.12"
+    python = (ROOT / ".python-version").read_text().strip()  # uv finds it, or downloads it
+    if not has_venv(python):
         run(uv, "venv", "--quiet", "--clear", "--seed", "--python", python, VENV)
     # Not `uv sync`, which would first resolve every extra, and download Spark to do so.
     run(uv, "pip", "install", "--python", VENV, "-e", ".", "-r", "pyproject.toml", *selection)
+
+
+def has_venv(python: str) -> bool:
+    if not shutil.which("python", path=VENV / BIN):
+        return False
+    return f"version_info = {python}" in (VENV / "pyvenv.cfg").read_text()
 
 
 def install_uv() -> str:
