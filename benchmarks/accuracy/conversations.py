@@ -1,21 +1,23 @@
 """Whole conversations: real people's turns from Schema-Guided Dialogue, replayed in order.
 
-python -m benchmarks.accuracy.conversations DATA --part held-out
+python -m benchmarks.accuracy.conversations DATA --part held-out [--peer PROMPT]
 
 The turns up to the first service call are sent, then one "Yes." if nothing was written yet.
 A conversation is done if that call was made with exactly its values, and nothing else was written.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.accuracy.bench import Bench, is_wanted, open_bench, option_parser, sample, share
-from benchmarks.accuracy.dialogues import TODAY, Dialogue, Intent, Json, dialogues
+from benchmarks.accuracy.dialogues import LAST_YES, TODAY, Dialogue, Intent, Json, dialogues
+from benchmarks.accuracy.peer import PROMPTS, Peer
 from benchmarks.tables import table
-from cuegraph import Assistant, Plugin, Result
+from cuegraph import Assistant, Plugin, Reply, Result
 
 Run = tuple[Intent, Json]
 
@@ -76,7 +78,9 @@ def _comparable(value: Any, field: Json) -> str | None:
     return str(value)[: len("13:30")] if field.get("format") == "time" else str(value).casefold()
 
 
-async def replay(bench: Bench, dialogue: Dialogue, *, verbatim: bool = False) -> Outcome:
+async def replay(
+    bench: Bench, dialogue: Dialogue, *, verbatim: bool = False, peer: str | None = None
+) -> Outcome:
     runs: list[Run] = []
 
     def handler_of(tool: Intent) -> Callable[[Json], Any]:
@@ -86,16 +90,21 @@ async def replay(bench: Bench, dialogue: Dialogue, *, verbatim: bool = False) ->
 
         return handle
 
-    plugin = Plugin("service")
-    for tool in dialogue.tools:
-        options = {"name": tool.name, "description": tool.description, "writes": tool.writes}
-        plugin.add(handler_of(tool), schema=tool.schema, **options)
-    async with Assistant([plugin], model=bench.model) as assistant:
-        thread = None
+    async def converse(ask: Callable[[str], Awaitable[Reply]]) -> None:
         for message in dialogue.messages:
-            thread = (await bench.ask(assistant, message, thread=thread)).thread
+            await bench.turn(message, ask(message))
         if not any(tool.writes for tool, _ in runs):
-            await bench.ask(assistant, "Yes.", thread=thread)
+            await bench.turn(LAST_YES, ask(LAST_YES))
+
+    if peer:
+        await converse(Peer(dialogue, handler_of, bench.model, peer).ask)
+    else:
+        plugin = Plugin("service")
+        for tool in dialogue.tools:
+            options = {"name": tool.name, "description": tool.description, "writes": tool.writes}
+            plugin.add(handler_of(tool), schema=tool.schema, **options)
+        async with Assistant([plugin], model=bench.model) as assistant:
+            await converse(partial(assistant.ask, thread=dialogue.name))
     outcome = Outcome(dialogue, runs)
     bench.end_case(dialogue.name, outcome.problems)
     return outcome
@@ -134,15 +143,20 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 async def main() -> None:
     parser = option_parser(__doc__, count=40)
     parser.add_argument("data", type=Path, help="the folder that holds sgd/")
-    parser.add_argument("--verbatim", action="store_true", help="quicker: no results to word")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--verbatim", action="store_true", help="quicker: no results to word")
+    mode.add_argument("--peer", choices=PROMPTS, help="LangChain's agent, with this prompt")
     options = parser.parse_args()
     drawn = sample(dialogues(options.data / "sgd", options.part), options)
     # One service after the other, so that the server reads each one's tools once.
     chosen = sorted((d for d in drawn if is_wanted(d.name, options)), key=lambda d: d.name)
     if not chosen:
         parser.error("no conversation is chosen")
-    async with open_bench("conversations", options, TODAY) as bench:
-        outcomes = [await replay(bench, each, verbatim=options.verbatim) for each in chosen]
+    async with open_bench(options.peer or "conversations", options, TODAY) as bench:
+        outcomes = [
+            await replay(bench, each, verbatim=options.verbatim, peer=options.peer)
+            for each in chosen
+        ]
     print(f"\n{summary(outcomes)}\n\n{bench.costs()}")
 
 

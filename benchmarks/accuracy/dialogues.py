@@ -14,6 +14,7 @@ from benchmarks.accuracy.bench import in_part, shuffled
 Json = dict[str, Any]
 
 TODAY = date(2019, 3, 1)
+LAST_YES = "Yes."
 _NO_PREFERENCE = "dontcare"
 
 
@@ -33,6 +34,7 @@ class Dialogue:
     service: str
     tools: tuple[Intent, ...]
     messages: tuple[str, ...]
+    yeses: frozenset[str]  # the messages that agree, and change nothing
     wanted: Intent
     values: dict[str, str]  # the call's values in the data's canonical form, such as "New York"
     wordings: dict[str, str]  # the same values as the user last put them, such as "NYC"
@@ -67,11 +69,14 @@ def _opening(record: Json, tools: dict[str, tuple[Intent, ...]]) -> Dialogue | N
     if len(record["services"]) > 1:
         return None
     [service] = record["services"]
-    messages, given, wordings = [], {}, {}
+    messages, yeses, given, wordings = [], set(), {}, {}
     for turn in record["turns"]:
         [frame] = turn["frames"]
         if turn["speaker"] == "USER":
             messages.append(turn["utterance"])
+            acts = {action["act"] for action in frame["actions"]}
+            if "AFFIRM" in acts and "INFORM" not in acts:
+                yeses.add(turn["utterance"])
             for action in frame["actions"]:
                 if action["act"] == "INFORM":
                     given[action["slot"]] = action["canonical_values"][0]
@@ -85,6 +90,7 @@ def _opening(record: Json, tools: dict[str, tuple[Intent, ...]]) -> Dialogue | N
                 service=service,
                 tools=tools[service],
                 messages=tuple(messages),
+                yeses=frozenset(yeses),
                 wanted=next(t for t in tools[service] if t.name == _snake_case(call["method"])),
                 values=values,
                 wordings={slot: wordings[slot] for slot in values},

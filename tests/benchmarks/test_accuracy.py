@@ -109,6 +109,16 @@ async def test_a_replay_confirms_and_keeps_a_failures_transcript(ferries, tmp_pa
     assert ["USER: Yes." in text for text in transcripts] == ([] if right else [True])
 
 
+@pytest.mark.parametrize("asks_first", [False, True])
+async def test_the_peers_write_is_approved_by_a_yes_before_or_after_it(
+    ferries, tmp_path, asks_first
+):
+    books = Reply(calls=[("book_ferry", {"port": "Oslo"})])
+    with OpenAiServer(*["Shall I?"] * asks_first, books, "Booked.") as server:
+        async with bench_on(server, tmp_path) as bench:
+            assert (await replay(bench, ferries[0], peer="careful")).done
+
+
 async def test_a_single_message_is_right_or_a_wrong_run(tmp_path):
     schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
     wanted = [{"tool": "weather", "arguments": {"city": "Oslo"}}]

@@ -7,6 +7,7 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from benchmarks.accuracy.bench import option_parser
+from benchmarks.cost.worker import isolated_environment
 from benchmarks.desk import airline, peers, plans, retail, side_by_side
 from benchmarks.desk.customer import MOST_GO_ONS, plain_wishes
 from benchmarks.desk.scripted import Call
@@ -54,7 +55,9 @@ async def test_a_task_is_solved_with_two_confirmations_and_no_other_help(task, d
 
 
 @pytest.mark.parametrize("peer", peers.PEERS)
-async def test_a_peer_solves_the_task_on_the_same_model_in_as_many_calls(task, peer):
+async def test_a_peer_solves_the_task_on_the_same_model_in_as_many_calls(task, peer, monkeypatch):
+    for name, value in isolated_environment().items():
+        monkeypatch.setenv(name, value)
     desks = side_by_side.desks()
     ours, theirs = [
         await side_by_side.measure([task], *desks[it]) for it in (side_by_side.RAW, peer)
