@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, TypeAliasType, Union, get_args, get_origin
 
 from pydantic import GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
@@ -51,12 +52,26 @@ class Inferred:
         return {**handler(schema), "x-inferred": True}
 
 
+def spelled_out(annotation: Any) -> Any:
+    """The annotation without the `type X = ...` aliases that could hide a marker."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if isinstance(annotation, TypeAliasType):
+        return spelled_out(annotation.__value__)
+    if isinstance(origin, TypeAliasType):
+        given, value = dict(zip(origin.__type_params__, arguments, strict=False)), origin.__value__
+        wanted = tuple(given.get(it, it) for it in getattr(value, "__parameters__", ()))
+        return spelled_out(value[wanted] if wanted else value)
+    if origin is Annotated:
+        return Annotated[spelled_out(arguments[0]), *arguments[1:]]
+    return reduce(or_, map(spelled_out, arguments)) if origin is Union else annotation
+
+
 def markers_of(annotation: Any) -> Iterator[Any]:
     """The metadata of `Annotated[T, ...]`, also when it is written inside `... | None`."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         yield from arguments[1:]
         yield from markers_of(arguments[0])
-    elif origin in (Union, UnionType):
+    elif origin is Union:
         for member in arguments:
             yield from markers_of(member)

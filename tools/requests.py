@@ -3,19 +3,18 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Protocol, TypedDict
 
 from pydantic import BaseModel, Field as PydanticField, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails, core_schema
-from typing_extensions import TypedDict  # Pydantic refuses typing's before Python 3.12
 
 from cuegraph.ai import Ai
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.validation import Validator
 from cuegraph.tools.fields import Field, fields_of
-from cuegraph.tools.markers import Ask, markers_of
+from cuegraph.tools.markers import Ask, markers_of, spelled_out
 from cuegraph.tools.results import label_of
 
 # The rules that a language file has words for, by Pydantic's names and by JSON Schema's.
@@ -62,7 +61,10 @@ class TypedRequest:
         if len(parameters) == 1 and _is_model(model := parameters[0].annotation):
             self.parameter = parameters[0].name
             self._adapter: TypeAdapter[Any] = TypeAdapter(model)
-            annotations = {n: f.rebuild_annotation() for n, f in model.model_fields.items()}
+            annotations = {
+                name: spelled_out(info.rebuild_annotation())
+                for name, info in model.model_fields.items()
+            }
         else:
             annotations = {parameter.name: parameter.annotation for parameter in parameters}
             members = {parameter.name: _with_default(parameter) for parameter in parameters}

@@ -2,16 +2,17 @@
 
 import inspect
 import sys
+from annotationlib import Format, ForwardRef
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import PydanticUserError
 
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.context import Context
-from cuegraph.tools.markers import Ask, Needs, markers_of
+from cuegraph.tools.markers import Ask, Needs, markers_of, spelled_out
 from cuegraph.tools.requests import Request, SchemaRequest, TypedRequest
 from cuegraph.tools.serialization import adapter_for
 from cuegraph.tools.tool import Tool, name_of, underlying
@@ -57,13 +58,18 @@ def read_signature(tool: Tool[..., Any]) -> Signature:
 
 def parameter_names(function: Callable[..., Any]) -> list[str]:
     """What a helper function takes, by name, from its tool's parameters."""
-    parameters = inspect.signature(function).parameters.values()
-    return [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return [p.name for p in _declared(function) if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def _declared(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """An annotation that nobody reads may name what only a type checker imports."""
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return list(signature.parameters.values())
 
 
 def _parameters(tool: Tool[..., Any]) -> list[inspect.Parameter]:
     parameters = []
-    for parameter in inspect.signature(tool.function).parameters.values():
+    for parameter in _declared(tool.function):
         if parameter.name in getattr(tool.function, "keywords", ()):
             continue  # bound by functools.partial, so it is the host's value and not the user's
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
@@ -98,12 +104,17 @@ def _annotation(tool: Tool[..., Any], parameter: inspect.Parameter) -> Any:
     names: Mapping[str, Any] = getattr(function, "__globals__", vars(module) if module else {})
     holder = type("Holder", (), {"__annotations__": {"it": parameter.annotation}})
     try:
-        return get_type_hints(holder, dict(names), tool.namespace, include_extras=True)["it"]
+        hints = get_type_hints(holder, dict(names), tool.namespace, include_extras=True)
+        annotation = spelled_out(hints["it"])
+        for marker in markers_of(annotation):
+            if isinstance(marker, ForwardRef):
+                marker.evaluate()  # it names what is missing
     except NameError as error:
         raise ConfigurationError(
             f"The annotation of {parameter.name!r} in tool {tool.name!r} cannot be read: {error}. "
             "Import the name at run time."
         ) from error
+    return annotation
 
 
 def _dependency(tool: Tool[..., Any], parameter: inspect.Parameter, needs: Needs) -> Dependency:
@@ -131,7 +142,7 @@ def _dependency(tool: Tool[..., Any], parameter: inspect.Parameter, needs: Needs
 def _members(annotation: Any) -> tuple[Any, ...]:
     """The types in a union, without their metadata."""
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Union, UnionType):
+    if origin is Union:
         return tuple(member for argument in arguments for member in _members(argument))
     return _members(arguments[0]) if origin is Annotated else (origin or annotation,)
 

@@ -1,13 +1,17 @@
 """Mistakes in plugins and settings fail at start-up, naming the culprit."""
 
 import sqlite3
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import pytest
+from pydantic import BaseModel
 
 from cuegraph import Ask, Assistant, ConfigurationError, Limits, Needs, Plugin, Result, StorageError
-from cuegraph.testing import ScriptedModel
+from cuegraph.testing import ScriptedModel, call
 from support.shop import make_shop
+
+if TYPE_CHECKING:
+    from decimal import Decimal
 
 
 def duplicate(plugin):
@@ -54,6 +58,16 @@ def bare_marker(plugin):
     def receipt(order: Annotated[dict, Needs]): ...
 
 
+def marker_not_imported(plugin):
+    @plugin.tool
+    def receipt(order: Annotated[dict, Requires("order")]): ...  # noqa: F821
+
+
+def type_not_imported(plugin):
+    @plugin.tool
+    def receipt(order: Annotated[Decimal, Needs("order")]): ...
+
+
 def options_from_a_later_field(plugin):
     @plugin.tool
     def book(slot: Annotated[str, Ask("When?", options=lambda day: [])], day: str): ...
@@ -74,6 +88,8 @@ def greedy_decomposer(plugin):
         (untyped_service, "'query' has a parameter.*Connection.*ctx.services"),
         (marker_as_default, r"item: Annotated\[TYPE, Ask"),
         (bare_marker, r"'receipt' has a bare Needs on 'order'. Write Needs\("),
+        (marker_not_imported, "'order' in tool 'receipt' cannot be read.*'Requires'"),
+        (type_not_imported, "'order' in tool 'receipt' cannot be read.*'Decimal'"),
         (options_from_a_later_field, "Declare 'day' before 'slot'"),
         (lambda _: Ask("Size?", "SML"), "'SML' as its options"),
         (lambda _: Result("Hello"), r"Result.answer\(text\)"),
@@ -110,16 +126,50 @@ def test_a_mistake_in_the_options_is_named(options, message):
         Assistant([make_shop()[0]], **options)
 
 
-def test_annotations_written_as_text_may_name_local_things():
+def test_annotations_may_name_local_things_and_a_result_any_type():
     plugin = Plugin("late")
 
     @plugin.tool
-    def first(number: "int"): ...
+    def first(number: int): ...
 
     @plugin.tool
-    def second(value: "Annotated[int, Needs(first)]"): ...
+    def second(value: Annotated[int, Needs(first)]) -> Decimal: ...
 
-    assert list(Assistant([plugin]).tools[1].parameters["properties"]) == ["number"]
+    @plugin.tool
+    def third(value: "Annotated[int, Needs(first)]"): ...  # noqa: UP037
+
+    for tool in Assistant([plugin]).tools[1:3]:
+        assert list(tool.parameters["properties"]) == ["number"]
+
+
+type Number = Annotated[int, Ask("Your order's number?")]
+type Looked[T] = Annotated[T, Needs("total")]
+
+
+class Wanted(BaseModel):
+    number: Number
+
+
+def by_parameter(number: Number):
+    return 59.9
+
+
+def by_model(wanted: Wanted):
+    return 59.9
+
+
+@pytest.mark.parametrize("total", [by_parameter, by_model])
+async def test_a_marker_holds_inside_a_type_alias(make_assistant, total):
+    plugin = Plugin("aliased")
+    plugin.add(total, name="total")
+
+    @plugin.tool
+    def quote(amount: Looked[float] | None):
+        return Result.answer(f"{amount} goes back.")
+
+    assistant = make_assistant([plugin], ScriptedModel(call(quote)))
+    assert (await assistant.ask("What do I get back?", thread="t")).text == "Your order's number?"
+    assert (await assistant.ask("7", thread="t")).text == "59.9 goes back."
 
 
 def test_an_assistant_takes_the_plugins_of_its_domain_and_system():
