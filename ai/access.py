@@ -3,7 +3,7 @@
 import os
 from collections.abc import Awaitable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from cuegraph.ai.connections import Connections
 from cuegraph.ai.names import default_model, is_local, split_name
@@ -17,8 +17,7 @@ from cuegraph.runtime.errors import ConfigurationError
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-T = TypeVar("T")
-_Choice: TypeAlias = "tuple[BaseChatModel | None, LlmOptions]"
+type _Choice = tuple[BaseChatModel | None, LlmOptions]
 
 
 class Ai:
@@ -70,7 +69,7 @@ class Ai:
         return self.with_llm(LlmOptions(role=role))
 
     @staticmethod
-    def wait(awaitable: Awaitable[T]) -> T:
+    def wait[T](awaitable: Awaitable[T]) -> T:
         """Get the result of a call from sync code, such as a script or a validator."""
         return bridge.wait(awaitable)
 
@@ -78,7 +77,7 @@ class Ai:
         """Close the connections now. Otherwise they close with the event loop."""
         await self._connections.aclose()
 
-    async def __aenter__(self) -> "Ai":
+    async def __aenter__(self) -> Ai:
         return self
 
     async def __aexit__(self, *_: object) -> None:

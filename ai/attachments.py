@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import IO, Any, ClassVar, Self, TypeAlias
+from typing import IO, Any, ClassVar, Self
 
 from cuegraph.ai.document_text import read_document
 from cuegraph.runtime.errors import InvalidInputError
 
 MAX_BYTES = 20 * 1024 * 1024
 
-File: TypeAlias = str | os.PathLike[str] | IO[bytes]
+type File = str | os.PathLike[str] | IO[bytes]
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def bound(chat: Any, abilities: Abilities, request: Request, lacking: set[str]) 
             tools = [wire_tool(spec) for spec in request.tools]
             is_gemini = abilities.provider == "google_genai"
             model = model.bind_tools(_as_unions(tools) if is_gemini else tools, **choice)
-        except (NotImplementedError, AttributeError):
+        except NotImplementedError, AttributeError:
             abilities.absent.add("tools")
             raise ToolsUnsupportedError(f"{abilities.model} has no native tool calling.") from None
     return model.bind(**arguments) if arguments else model

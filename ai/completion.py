@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from pydantic_core import from_json
 
@@ -11,7 +11,7 @@ from cuegraph.ai.errors import IncompleteReplyError, RefusalError, TruncatedRepl
 from cuegraph.ai.messages import Json, Message, text_of
 from cuegraph.ai.options import LlmOptions
 
-OnText: TypeAlias = Callable[[str], None]
+type OnText = Callable[[str], None]
 
 SAMPLING = ("temperature", "top_p", "top_k", "max_tokens")
 

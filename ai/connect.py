@@ -40,8 +40,8 @@ HTTP_SETTINGS: dict[str, Any] = {
 
 
 def connect(
-    given: "BaseChatModel | None", options: LlmOptions, http_client: Callable[[], Any]
-) -> "tuple[BaseChatModel, Abilities]":
+    given: BaseChatModel | None, options: LlmOptions, http_client: Callable[[], Any]
+) -> tuple[BaseChatModel, Abilities]:
     """The chat model to use on one event loop, whose connections `http_client` gives."""
     import_module("cuegraph.ai.exchange")  # here, and not on the event loop at the first call
     if given is not None:
@@ -81,7 +81,7 @@ def openai_address(url: str, key: str) -> dict[str, Any]:
     return {"base_url": base_url, "default_query": dict(parse_qsl(query)), "api_key": key or NO_KEY}
 
 
-def _named_model(model: str, options: LlmOptions, http_client: Any) -> "BaseChatModel":
+def _named_model(model: str, options: LlmOptions, http_client: Any) -> BaseChatModel:
     """With no `model`, it is OpenAI's default or, elsewhere, the one that the server lists."""
     usual = LlmOptions._checked({"base_url": environment_url() or OPENAI_URL}, "OPENAI_BASE_URL")
     usual_url = str(usual.base_url).rstrip("/")
@@ -101,7 +101,7 @@ def _named_model(model: str, options: LlmOptions, http_client: Any) -> "BaseChat
 
 def _local_model(
     name: str, options: LlmOptions, http_client: Any
-) -> "tuple[BaseChatModel, Abilities]":
+) -> tuple[BaseChatModel, Abilities]:
     from cuegraph.ai.local import serve
 
     served = serve(name)
@@ -114,7 +114,7 @@ def _local_model(
 
 def _chat_openai(
     model: str, url: str, key: str, options: LlmOptions, http_client: Any
-) -> "BaseChatModel":
+) -> BaseChatModel:
     from langchain_openai import ChatOpenAI
     from openai import Timeout
 
@@ -132,7 +132,7 @@ def _chat_openai(
     )
 
 
-def _providers_model(provider: str, model: str, options: LlmOptions) -> "BaseChatModel":
+def _providers_model(provider: str, model: str, options: LlmOptions) -> BaseChatModel:
     from langchain.chat_models import init_chat_model
 
     settings: dict[str, Any] = options.model_dump(

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from cuegraph.ai.abilities import Abilities
 from cuegraph.ai.connect import HTTP_SETTINGS, connect, disconnect
@@ -21,7 +21,7 @@ from cuegraph.runtime.bridge import in_thread
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-_Address: TypeAlias = tuple[Any, ...]
+type _Address = tuple[Any, ...]
 
 
 class Connections:
@@ -30,10 +30,10 @@ class Connections:
     def __init__(self) -> None:
         self._abilities: dict[_Address, Abilities] = {}
 
-    def known(self, given: "BaseChatModel | None", options: LlmOptions) -> Abilities | None:
+    def known(self, given: BaseChatModel | None, options: LlmOptions) -> Abilities | None:
         return self._abilities.get(_address(given, options))
 
-    async def endpoint(self, given: "BaseChatModel | None", options: LlmOptions) -> Endpoint:
+    async def endpoint(self, given: BaseChatModel | None, options: LlmOptions) -> Endpoint:
         address, pool = _address(given, options), await _pool_of_this_loop()
         slot = pool.slots.setdefault(self, {}).setdefault(address, _Slot())
         async with slot.lock:
@@ -89,7 +89,7 @@ class _Pool:
     async def aclose(self) -> None:
         await self.lifetime.aclose()
 
-    async def _live(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[None, None]:
+    async def _live(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[None]:
         """A loop closes its open generators as it shuts down, which is its only hook."""
         try:
             yield
@@ -131,5 +131,5 @@ def _forget(owner: weakref.ref[Connections], address: _Address) -> None:
             pool.slots.get(connections, {}).pop(address, None)
 
 
-def _address(given: "BaseChatModel | None", options: LlmOptions) -> _Address:
+def _address(given: BaseChatModel | None, options: LlmOptions) -> _Address:
     return id(given), options.model, options.base_url, options.api_key

@@ -1,14 +1,12 @@
 """Texts as vectors, from an OpenAI-compatible endpoint or a model in this process."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 from cuegraph.ai.connect import HTTP_SETTINGS, openai_address
 from cuegraph.ai.names import OPENAI_URL, default_model, environment_url, is_local, split_name
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 
     from cuegraph.ai.options import LlmOptions
 
-Vectors: TypeAlias = "NDArray[np.float32]"
+type Vectors = NDArray[np.float32]
 
 _LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 _TEXTS_PER_CALL = 32  # the most that every common server takes by default

@@ -1,6 +1,5 @@
 """Sends one request through a LangChain chat model, and reads its reply."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Any
@@ -54,7 +53,7 @@ async def exchange(
             return await _streamed(model, messages, request, abilities, shown)
         message = await model.ainvoke(messages, _CONFIG)
         return _completion(message, [*message.tool_calls, *message.invalid_tool_calls])
-    except (CuegraphError, AssertionError):
+    except CuegraphError, AssertionError:
         raise
     except Exception as error:
         failure = model_error(error, chat, abilities.model)
@@ -111,13 +110,10 @@ async def _streamed(
             shown.append(piece)
             request.on_text(piece)
 
-    chunks, task = [], asyncio.current_task()
+    chunks = []
     thinking = ThinkingFilter(maybe_open=abilities.opens_thinking)
     async with aclosing(model.astream(messages, _CONFIG)) as stream:
         async for chunk in stream:
-            # On Python 3.11, `wait_for` swallows a cancel that arrives together with a chunk.
-            if task and task.cancelling():
-                raise asyncio.CancelledError
             chunks.append(chunk)
             show(thinking.feed(str(chunk.text)))
     message = add_ai_message_chunks(*chunks) if len(chunks) > 1 else chunks[0]

@@ -25,7 +25,7 @@ def json_values(text: str) -> list[Any]:
 def _whole(text: str) -> list[Any]:
     try:
         return [from_json(text, allow_inf_nan=False)]
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return []
 
 
@@ -41,7 +41,7 @@ def _embedded(text: str) -> list[Any]:
             if error.pos > opening.end() or opening[0] != "[":
                 return []  # JSON that is broken: a part of it must not pass for the whole
             position = opening.end()
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             return []
         else:
             values += _whole(json.dumps(value))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, Self
 
 from cuegraph.ai.attachments import AgentDocument, AgentImage, File
 from cuegraph.runtime.errors import InvalidInputError
@@ -10,9 +10,9 @@ from cuegraph.runtime.errors import InvalidInputError
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
-Json: TypeAlias = dict[str, Any]
-Message: TypeAlias = Union["UserMessage", "BaseMessage", Json]
-Prompt: TypeAlias = Union[str, "UserMessage", Sequence[Message]]
+type Json = dict[str, Any]
+type Message = UserMessage | BaseMessage | Json
+type Prompt = str | UserMessage | Sequence[Message]
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,8 @@ from typing import (
     Annotated,
     Any,
     Concatenate,
-    Generic,
     Literal,
-    ParamSpec,
     Self,
-    TypeAlias,
-    Union,
 )
 from urllib.parse import urlsplit
 
@@ -38,24 +34,23 @@ from cuegraph.runtime.errors import ConfigurationError
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-ModelLike: TypeAlias = Union[str, "LlmOptions", "BaseChatModel"]
-OutputMode: TypeAlias = Literal["json_schema", "tool", "prompt"]
-_Name: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_P = ParamSpec("_P")
+type ModelLike = str | LlmOptions | BaseChatModel
+type OutputMode = Literal["json_schema", "tool", "prompt"]
+type _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 # These describe one model on one server, so they do not carry over to another.
 _MODEL_TRAITS = ("context_window", "structured_output", "native_tools", "extra_body")
 
 
-class _Starter(Generic[_P]):
+class _Starter[**P]:
     """A method that also works on the class, so a chain can start with `LlmOptions.with_...`."""
 
-    def __init__(self, method: Callable[Concatenate["LlmOptions", _P], "LlmOptions"]) -> None:
+    def __init__(self, method: Callable[Concatenate[LlmOptions, P], LlmOptions]) -> None:
         self._method = method
 
     def __get__(
-        self, options: "LlmOptions | None", owner: "type[LlmOptions]"
-    ) -> Callable[_P, "LlmOptions"]:
+        self, options: LlmOptions | None, owner: type[LlmOptions]
+    ) -> Callable[P, LlmOptions]:
         return partial(self._method, options or owner())
 
 
@@ -127,7 +122,7 @@ class LlmOptions(BaseModel):
         """A copy with some fields changed."""
         return self._checked(self._given() | changes, "LlmOptions")
 
-    def over(self, base: "LlmOptions") -> "LlmOptions":
+    def over(self, base: LlmOptions) -> LlmOptions:
         """These options, completed from `base`. A key never follows to another endpoint."""
         inherited = base._given()
         provider, base_provider = (split_name(it.model)[0] or "openai" for it in (self, base))
@@ -146,33 +141,33 @@ class LlmOptions(BaseModel):
         return {name: value for name, value in vars(self).items() if value is not None}
 
     @_Starter
-    def with_model(self, model: str) -> "LlmOptions":
+    def with_model(self, model: str) -> LlmOptions:
         return self.replace(model=model)
 
     @_Starter
-    def with_role(self, role: str) -> "LlmOptions":
+    def with_role(self, role: str) -> LlmOptions:
         return self.replace(role=role)
 
     @_Starter
-    def with_temperature(self, temperature: float) -> "LlmOptions":
+    def with_temperature(self, temperature: float) -> LlmOptions:
         return self.replace(temperature=temperature)
 
     @_Starter
-    def with_top_p(self, top_p: float) -> "LlmOptions":
+    def with_top_p(self, top_p: float) -> LlmOptions:
         return self.replace(top_p=top_p)
 
     @_Starter
-    def with_top_k(self, top_k: int) -> "LlmOptions":
+    def with_top_k(self, top_k: int) -> LlmOptions:
         return self.replace(top_k=top_k)
 
     @_Starter
-    def with_persona(self, persona: str) -> "LlmOptions":
+    def with_persona(self, persona: str) -> LlmOptions:
         return self.replace(persona=persona)
 
     @_Starter
-    def with_max_tokens(self, max_tokens: int) -> "LlmOptions":
+    def with_max_tokens(self, max_tokens: int) -> LlmOptions:
         return self.replace(max_tokens=max_tokens)
 
     @_Starter
-    def with_timeout(self, seconds: float) -> "LlmOptions":
+    def with_timeout(self, seconds: float) -> LlmOptions:
         return self.replace(timeout=seconds)

@@ -23,7 +23,7 @@ _WRAPPER = "result"
 _FOUND = "found"
 
 
-def output_type(kind: Any, *, optional: bool = False) -> "OutputType":
+def output_type(kind: Any, *, optional: bool = False) -> OutputType:
     """Building the schemas takes milliseconds, so each type does it once."""
     try:
         hash(kind)
@@ -34,7 +34,7 @@ def output_type(kind: Any, *, optional: bool = False) -> "OutputType":
 
 
 @lru_cache(maxsize=512)
-def _cached(kind: Any, optional: bool, _spelling: str) -> "OutputType":
+def _cached(kind: Any, optional: bool, _spelling: str) -> OutputType:
     return OutputType(kind, optional)
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from cuegraph.ai.abilities import OLLAMA_CONTEXT_WINDOW
 from cuegraph.ai.attachments import AgentDocument, AgentImage, File
@@ -42,8 +42,7 @@ if TYPE_CHECKING:
 
     from cuegraph.ai.access import Ai
 
-T = TypeVar("T")
-Contributor: TypeAlias = str | Callable[[], Any]
+type Contributor = str | Callable[[], Any]
 
 DEFAULT_CONTEXT_WINDOW = 32_768
 LOCAL_CONTEXT_WINDOW = 8_192
@@ -58,8 +57,8 @@ _MAY_GIVE_UP = (
 class PromptRunner:
     """A model with its options, context and tools. Each `with_...` returns a changed copy."""
 
-    _ai: "Ai" = field(repr=False)
-    _chat: "BaseChatModel | None" = field(repr=False)
+    _ai: Ai = field(repr=False)
+    _chat: BaseChatModel | None = field(repr=False)
     options: LlmOptions
     _contributors: tuple[Contributor, ...] = field(default=(), repr=False)
     _messages: tuple[Message, ...] = field(default=(), repr=False)
@@ -118,14 +117,14 @@ class PromptRunner:
         """Show a made-up value of the type. By default, only where no schema is enforced."""
         return replace(self, _generate_examples=generate)
 
-    def creating(self, kind: "TypeForm[T]") -> "Creating[T]":
+    def creating[T](self, kind: TypeForm[T]) -> Creating[T]:
         return Creating(self, output_type(kind))
 
-    def rendering(self, template: str) -> "Rendering":
+    def rendering(self, template: str) -> Rendering:
         return Rendering(self, template)
 
     @property
-    def chat_model(self) -> "BaseChatModel | None":
+    def chat_model(self) -> BaseChatModel | None:
         """The LangChain object that the model was given as, if it was."""
         return self._chat
 
@@ -148,7 +147,7 @@ class PromptRunner:
     async def generate_text(self, prompt: Prompt) -> str:
         return await self._text(await self._request(prompt))
 
-    async def stream_text(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+    async def stream_text(self, prompt: Prompt) -> AsyncGenerator[str]:
         """The reply in pieces. One that is cut short or refused ends in an error."""
         pieces: asyncio.Queue[str | None] = asyncio.Queue()
         request = await self._request(prompt, on_text=pieces.put_nowait)
@@ -165,11 +164,11 @@ class PromptRunner:
             if not call.cancelled():
                 call.exception()  # a reader who left early does not want it logged
 
-    async def create_object(self, prompt: Prompt, kind: "TypeForm[T]") -> T:
+    async def create_object[T](self, prompt: Prompt, kind: TypeForm[T]) -> T:
         """A valid value of any type that Pydantic validates, after one correction at most."""
         return await self.creating(kind).from_prompt(prompt)
 
-    async def create_object_if_possible(self, prompt: Prompt, kind: "TypeForm[T]") -> T | None:
+    async def create_object_if_possible[T](self, prompt: Prompt, kind: TypeForm[T]) -> T | None:
         """None when the input does not allow the value, or the model's stays invalid."""
         runner = self.with_prompt_contributor(_MAY_GIVE_UP)
         try:
@@ -273,7 +272,7 @@ class PromptRunner:
 
 
 @dataclass(frozen=True)
-class Creating(Generic[T]):
+class Creating[T]:
     """Creates values of one type, guided by examples."""
 
     _runner: PromptRunner
@@ -300,8 +299,8 @@ class Rendering:
     async def generate_text(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> str:
         return await self._runner.generate_text(await self._prompt(values, more))
 
-    async def create_object(
-        self, kind: "TypeForm[T]", values: Mapping[str, Any] | None = None, /, **more: Any
+    async def create_object[T](
+        self, kind: TypeForm[T], values: Mapping[str, Any] | None = None, /, **more: Any
     ) -> T:
         return await self._runner.create_object(await self._prompt(values, more), kind)
 

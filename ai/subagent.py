@@ -30,9 +30,7 @@ class Subagent:
     description: str | None = None
 
     @classmethod
-    def of(
-        cls, agent: Any, *, name: str | None = None, description: str | None = None
-    ) -> "Subagent":
+    def of(cls, agent: Any, *, name: str | None = None, description: str | None = None) -> Subagent:
         """`agent` is a compiled graph, or an `Assistant`."""
         graph = agent if hasattr(agent, "ainvoke") else getattr(agent, "graph", None)
         if not hasattr(graph, "ainvoke"):

@@ -34,7 +34,7 @@ class Templates:
         raise ConfigurationError(f"Cannot render the template '{name}': {problem}.")
 
     @cached_property
-    def _environment(self) -> "Environment":
+    def _environment(self) -> Environment:
         from jinja2 import DictLoader, FileSystemLoader, StrictUndefined
         from jinja2.sandbox import ImmutableSandboxedEnvironment
 

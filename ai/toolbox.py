@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar, Union, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 from uuid import uuid4
 
 from pydantic import (
@@ -26,8 +26,7 @@ from cuegraph.runtime.errors import ConfigurationError
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
-F = TypeVar("F", bound=Callable[..., Any])
-ToolLike: TypeAlias = Union[Callable[..., Any], "BaseTool", "RunnerTool"]
+type ToolLike = Callable[..., Any] | BaseTool | RunnerTool
 
 _MARK = "__cuegraph_llm_tool__"
 
@@ -44,7 +43,7 @@ class RunnerTool:
     run: Callable[[Json, Mapping[str, Any]], Awaitable[Any]]
 
 
-def llm_tool(method: F) -> F:
+def llm_tool[F: Callable[..., Any]](method: F) -> F:
     """Mark a method, so that `with_tool_object` offers it to the model."""
     setattr(getattr(method, "__func__", method), _MARK, True)
     return method
@@ -104,12 +103,12 @@ def _describe(
     function: Callable[..., Any], is_method: bool
 ) -> tuple[ToolSpec, Validator[Any], list[inspect.Parameter]]:
     name = function.__name__
-    parameters = [
-        parameter
-        for parameter in list(inspect.signature(function).parameters.values())[is_method:]
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-    ]
     try:
+        parameters = [
+            parameter
+            for parameter in list(inspect.signature(function).parameters.values())[is_method:]
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
         hints = get_type_hints(function, include_extras=True)
         # Aliased, since a parameter may be named like an attribute of BaseModel.
         fields: dict[str, Any] = {

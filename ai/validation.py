@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from cuegraph.runtime.bridge import in_thread
 
-T = TypeVar("T")
 _MOST_VIOLATIONS = 20
 
 
-class Validator(Generic[T]):
+class Validator[T]:
     def __init__(self, adapter: TypeAdapter[T]) -> None:
         self._adapter = adapter
         self._may_block = _runs_user_code(adapter.core_schema)

@@ -107,7 +107,7 @@ class Assistant:
             )
         return wait(self.ask(message, **options))
 
-    def stream(self, message: str, **options: Unpack[TurnOptions]) -> AsyncGenerator[Event, None]:
+    def stream(self, message: str, **options: Unpack[TurnOptions]) -> AsyncGenerator[Event]:
         """`ask` as events; the last holds the reply. Closing the stream cancels the turn."""
         return _as_events(partial(self._take_turn, message, options))
 
@@ -119,7 +119,7 @@ class Assistant:
         scope: str = "",
         idempotency_key: str | None = None,
         **preferences: Unpack[Preferences],
-    ) -> AsyncGenerator[Event, None]:
+    ) -> AsyncGenerator[Event]:
         """`stream` for a client that knows no threads, and resends each role and text so far.
 
         The text ends with the options and sources. Chats of two `scope`s never meet. A retry looks
@@ -235,15 +235,15 @@ class Assistant:
 
     async def ingest(
         self,
-        paths: "Ingestible | Iterable[Ingestible]",
+        paths: Ingestible | Iterable[Ingestible],
         *,
         metadata: Metadata | Callable[[Path], Metadata] | None = None,
         extract: bool = True,
         embed: bool = True,
         prune: bool = False,
         spark: str | None = None,
-        on_progress: Callable[["Progress"], None] | None = None,
-    ) -> "IngestReport":
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> IngestReport:
         """Store files, folders and `Document`s as knowledge. A rerun resumes a stopped one."""
         from cuegraph.graphs.ingestion import ingest
 
@@ -345,7 +345,7 @@ class Assistant:
 
 async def _as_events(
     take_turn: Callable[[Listener], Coroutine[None, None, Reply]],
-) -> AsyncGenerator[Event, None]:
+) -> AsyncGenerator[Event]:
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     turn = asyncio.create_task(take_turn(events.put_nowait))
     turn.add_done_callback(lambda _: events.put_nowait(None))

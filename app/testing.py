@@ -154,7 +154,7 @@ class ScriptedModel(BaseChatModel):
     _requests: list[ScriptedRequest] = PrivateAttr(default_factory=list)
     _looks: list[ScriptedRequest] = PrivateAttr(default_factory=list)
     _calls: list[ToolCall] = PrivateAttr(default_factory=list)
-    _places: "count[int]" = PrivateAttr(default_factory=count)
+    _places: count[int] = PrivateAttr(default_factory=count)
 
     def __init__(self, *replies: Any, context_window: int | None = None) -> None:
         for reply in replies:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from langgraph.graph import END, START
 from langgraph.graph.state import CompiledStateGraph
-
-G = TypeVar("G", bound=CompiledStateGraph[Any, Any, Any, Any])
 
 ROW, HEIGHT, GAP, MARGIN, CHAR = 38, 28, 46, 28, 7.3
 LINE = 'fill="none" stroke="#8a9694" shape-rendering="crispEdges"'
@@ -25,7 +23,7 @@ class DrawnGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return {"text/plain": f"<graph {self.name}>", "image/svg+xml": draw(self)}
 
 
-def drawing_itself(graph: G) -> G:
+def drawing_itself[G: CompiledStateGraph[Any, Any, Any, Any]](graph: G) -> G:
     """`compile` offers no choice of class. Copies of the graph keep this one."""
     graph.__class__ = cast(type[G], DrawnGraph)
     return graph
@@ -36,7 +34,7 @@ class _Box:
     name: str
     kind: str
     column: int
-    children: list["_Box"] = field(default_factory=list)
+    children: list[_Box] = field(default_factory=list)
     x: float = 0
     y: float = 0
 

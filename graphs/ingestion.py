@@ -1,13 +1,11 @@
 """The ingestion graph."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import aclosing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -36,11 +34,9 @@ if TYPE_CHECKING:
     from cuegraph.ai import Ai
     from cuegraph.tools import Plugin
 
-IngestionGraph: TypeAlias = (
-    "CompiledStateGraph[IngestionState, None, IngestionInput, IngestionOutput]"
-)
+type IngestionGraph = CompiledStateGraph[IngestionState, None, IngestionInput, IngestionOutput]
 
-Ingestible: TypeAlias = str | os.PathLike[str] | Document
+type Ingestible = str | os.PathLike[str] | Document
 
 MAX_STEPS = 10_000_000  # two for each wave of files, which ends by itself
 

@@ -44,7 +44,7 @@ class ChatBuilder(StateGraph[ChatState, Any, Conversation, Conversation]):
         )
         self.setup = setup
 
-    def compile(self, *args: Any, **options: Any) -> "ChatGraph":
+    def compile(self, *args: Any, **options: Any) -> ChatGraph:
         options.setdefault("name", "cuegraph")
         graph = super().compile(*args, **options)
         graph.__class__ = ChatGraph  # `compile` offers no choice of class
@@ -97,7 +97,7 @@ class ChatGraph(DrawnGraph):
 
     async def _for_a_host(
         self, given: Any, config: RunnableConfig | None, host_context: Any
-    ) -> tuple["ChatGraph", Any, RunnableConfig | None, RunContext]:
+    ) -> tuple[ChatGraph, Any, RunnableConfig | None, RunContext]:
         """The graph, input, config and context with which to run from a host's checkpoints."""
         graph, configurable = self, ensure_config(self.config, config)["configurable"]
         context = await self._context_for_host(host_context, configurable)

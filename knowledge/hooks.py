@@ -1,7 +1,5 @@
 """Post-processing: code that turns a batch of documents into facts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """One search, from the query's words and vector to ranked hits."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING

@@ -4,8 +4,6 @@ A read that takes `where` sees only the documents that pass it, and the facts th
 that were written directly. An empty `where` sees everything.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

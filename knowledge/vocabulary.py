@@ -50,7 +50,7 @@ class Vocabulary:
                     f"The relation {relation[1]} uses {min(unknown)!r}. Add that to entities."
                 )
 
-    def __or__(self, other: "Vocabulary") -> "Vocabulary":
+    def __or__(self, other: Vocabulary) -> Vocabulary:
         return Vocabulary(
             tuple(dict.fromkeys(self.entities + other.entities)),
             tuple(dict.fromkeys(self.relations + other.relations)),

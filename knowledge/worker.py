@@ -7,12 +7,11 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from cuegraph.knowledge.store import Store
 from cuegraph.runtime.errors import InvalidInputError, StorageError
 
-T = TypeVar("T")
 _THREADS = 8
 _Job = tuple["StoreWorker", Callable[[Store], Any], asyncio.Future[Any]]
 
@@ -43,7 +42,7 @@ class StoreWorker:
         self._unfinished: set[asyncio.Future[Any]] = set()
         self._stop = weakref.finalize(self, self._jobs.put, None)
 
-    async def run(self, job: Callable[[Store], T]) -> T:
+    async def run[T](self, job: Callable[[Store], T]) -> T:
         """Cancelling this drops a job that has not started. One that has runs to its end."""
         if not self._stop.alive:
             raise StorageError("This knowledge store has been closed.")
@@ -125,7 +124,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def _serve(jobs: SimpleQueue[_Job | None], busy: "threading.Lock") -> None:
+def _serve(jobs: SimpleQueue[_Job | None], busy: threading.Lock) -> None:
     while job := jobs.get():
         with busy:
             StoreWorker._do(*job)

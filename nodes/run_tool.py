@@ -33,7 +33,7 @@ async def run_tool(job: ToolJob, turn: ActiveTurn) -> Update:
             outcome, update["approvals"] = needed.outcome, {needed.approval["id"]: needed.approval}
         except RunEndedError as ended:
             outcome = ended.outcome
-        except (CancelledError, TurnCancelledError):
+        except CancelledError, TurnCancelledError:
             turn.context.stream.silence()
             _record_interruption(session)
             raise

@@ -10,15 +10,12 @@ from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from anyio import CapacityLimiter, to_thread
 
 from cuegraph.runtime.errors import ConfigurationError, TurnCancelledError
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 @dataclass
@@ -34,7 +31,7 @@ _caller: ContextVar[_Caller | None] = ContextVar("cuegraph_caller", default=None
 _renewals: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
 
 
-async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_thread[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run sync code on a worker thread, with the caller's context variables.
 
     A thread cannot be stopped, so a cancel leaves it running and cancels what it `wait`s for.
@@ -64,7 +61,7 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     return await value if inspect.isawaitable(value) else value
 
 
-async def to_its_end(awaitable: Awaitable[T]) -> T:
+async def to_its_end[T](awaitable: Awaitable[T]) -> T:
     """Await something that must not be cut short. A cancellation takes effect after it."""
     task = asyncio.ensure_future(awaitable)
     try:
@@ -75,7 +72,7 @@ async def to_its_end(awaitable: Awaitable[T]) -> T:
                 await asyncio.wait([task])
 
 
-def wait(awaitable: Awaitable[T]) -> T:
+def wait[T](awaitable: Awaitable[T]) -> T:
     """Block until `awaitable` is done, and return its result.
 
     In a worker thread it runs on the loop that started the worker; elsewhere, on a background loop.
@@ -104,7 +101,7 @@ def wait(awaitable: Awaitable[T]) -> T:
         caller.requests.discard(request)
 
 
-def renew_after_fork(owner: T, renew: Callable[[T], None]) -> None:
+def renew_after_fork[T](owner: T, renew: Callable[[T], None]) -> None:
     """Call `renew(owner)` in each forked child, which has none of its parent's threads."""
     _renewals[owner] = renew
 

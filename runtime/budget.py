@@ -23,10 +23,10 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
 
-_current: ContextVar["Budget | None"] = ContextVar("cuegraph_budget", default=None)
+_current: ContextVar[Budget | None] = ContextVar("cuegraph_budget", default=None)
 
 
-def current_budget() -> "Budget | None":
+def current_budget() -> Budget | None:
     """The budget of the turn that the caller runs in, at any depth of tools and subagents."""
     return _current.get()
 
@@ -47,7 +47,7 @@ class Budget:
         self._outer: tuple[Budget, ...] = outer._chain if outer else ()
 
     @property
-    def _chain(self) -> tuple["Budget", ...]:
+    def _chain(self) -> tuple[Budget, ...]:
         return (self, *self._outer)
 
     @contextmanager

@@ -1,26 +1,23 @@
 """The chat graph's state. Apart from the messages it is plain JSON, so it outlives any deploy."""
 
-from typing import Annotated, Any, NotRequired, TypeVar
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from langchain_core.messages import AnyMessage, MessageLikeRepresentation
 from langgraph.graph.message import add_messages
 from langgraph.types import Overwrite
-from typing_extensions import TypedDict
 
 from cuegraph.state.draft import Draft, Found, add_to_draft
 from cuegraph.state.preferences import Preferences
 from cuegraph.state.work import Outcome, PendingApproval, PendingQuestion, Remembered, Task
 from cuegraph.state.writes import Write
 
-T = TypeVar("T")
 
-
-def merge(current: dict[str, T], update: dict[str, T | None]) -> dict[str, T]:
+def merge[T](current: dict[str, T], update: dict[str, T | None]) -> dict[str, T]:
     """Joins parallel nodes' changes to one table. None removes an entry."""
     return {key: value for key, value in {**current, **update}.items() if value is not None}
 
 
-def latest(current: T, update: T) -> T:
+def latest[T](current: T, update: T) -> T:
     return update
 
 

@@ -1,8 +1,6 @@
 """The reply while a turn builds it. Each node adds its share, and a reducer joins them."""
 
-from typing import Any, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from cuegraph.state.reply import Cause, Status
 from cuegraph.state.sources import Source

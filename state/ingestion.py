@@ -1,9 +1,7 @@
 """The ingestion graph's state, its progress events and its report."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NotRequired, Self
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 
 class GivenDocument(TypedDict):

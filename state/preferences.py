@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, cast
+from typing import Any, TypedDict, cast
 from zoneinfo import available_timezones
 
 from babel import Locale, UnknownLocaleError
-from typing_extensions import TypedDict
 
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import InvalidInputError
@@ -54,7 +53,7 @@ def checked_timezone(name: str) -> str:
 def _babel_name(code: str, expected: str) -> str:
     try:
         return str(Locale.parse(code.replace("-", "_")))
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         raise ValueError(f"{code!r:.60} is no {expected}") from None
 
 

@@ -15,7 +15,7 @@ class Source:
     quote: str | None = field(default=None, compare=False)
     name: str | None = field(default=None, compare=False)  # tells it from others of its file name
 
-    def without_folder(self) -> "Source":
+    def without_folder(self) -> Source:
         """As an end user should see it, who has no business with this machine's paths."""
         path = PurePath(self.source)
         return replace(self, source=self.name or path.name) if path.is_absolute() else self

@@ -43,7 +43,7 @@ class ReplyStream:
             speaker.closed = True
         self._queue.clear()
 
-    def join_queue(self, speaker: "Speaker") -> int:
+    def join_queue(self, speaker: Speaker) -> int:
         self._queue.append(speaker)
         return next(self._places)
 

@@ -16,7 +16,7 @@ _COLOURS = {"ok": _GOOD, "failed": _BAD, "timed_out": _BAD, "unknown": _BAD}
 _CELL = "padding:2px 12px 2px 0;text-align:left;white-space:nowrap"
 
 
-def as_html(reply: "Reply") -> str:
+def as_html(reply: Reply) -> str:
     calls = reply.usage.model_calls
     notes = [reply.status, f"{calls} model call{'s' * (calls != 1)}", reply.error]
     notes += [str(source.without_folder()) for source in reply.sources]

@@ -3,9 +3,7 @@
 What runs next is always derived from those two, and never stored.
 """
 
-from typing import Any, Literal, NotRequired
-
-from typing_extensions import TypedDict  # Studio's schemas need it before Python 3.12
+from typing import Any, Literal, NotRequired, TypedDict
 
 Role = Literal["routed", "always", "fallback"]
 Ending = Literal["refused", "given_up", "dropped"]

@@ -1,9 +1,7 @@
 """The record that keeps a write from running twice."""
 
 from collections.abc import Collection
-from typing import Any, NotRequired, Protocol
-
-from typing_extensions import TypedDict
+from typing import Any, NotRequired, Protocol, TypedDict
 
 from cuegraph.state.work import Outcome
 

@@ -214,7 +214,7 @@ async def test_a_whole_conversation_is_judged(make_assistant, tmp_path, written,
     [verdict] = (await evaluate(assistant, cases)).verdicts
 
     assert len(verdict.problems) == len(problems), verdict.problems
-    assert all(map(str.startswith, verdict.problems, problems)), verdict.problems
+    assert all(map(str.startswith, verdict.problems, problems, strict=True)), verdict.problems
     assert verdict.wrong_run == any("writes: ran" in problem for problem in problems)
     assert await assistant.threads(everyone=True) == []
 

@@ -31,7 +31,7 @@ async def calculate(expression: Annotated[str, Field(max_length=1_000), Inferred
             shown = {"value": f"{exact.normalize():f}"}
             if exact != exact.to_integral() and exact != round(exact, 2):
                 shown["rounded"] = f"{round(exact, 2):f}"
-    except (SyntaxError, KeyError, ValueError, RecursionError):
+    except SyntaxError, KeyError, ValueError, RecursionError:
         raise ToolError("it takes only numbers, + - * / ** and brackets.") from None
     except ArithmeticError:
         raise ToolError("that sum has no value.") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from cuegraph.ai import Ai
 from cuegraph.knowledge import Knowledge
@@ -10,8 +10,6 @@ from cuegraph.runtime.bridge import wait
 from cuegraph.runtime.text import well_formed
 from cuegraph.tools.prior import Prior
 from cuegraph.tools.results import SubtaskOutcome
-
-T = TypeVar("T")
 
 
 class Outlet(Protocol):
@@ -59,6 +57,6 @@ class Context:
         """Tell the user what the tool is doing. This is no part of the answer."""
         self._outlet.progress(well_formed(str(status)))
 
-    def wait(self, awaitable: Awaitable[T]) -> T:
+    def wait[T](self, awaitable: Awaitable[T]) -> T:
         """In a sync tool, get the result of an async call."""
         return wait(awaitable)

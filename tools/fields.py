@@ -101,7 +101,7 @@ def _pointed_at(reference: str, root: JsonSchema) -> JsonSchema:
     try:
         found = Registry().with_resource("", DRAFT202012.create_resource(root)).resolver()
         target = found.lookup(reference).contents
-    except (Unresolvable, ValueError):
+    except Unresolvable, ValueError:
         return {}
     if not isinstance(target, dict):
         return {}

@@ -21,7 +21,7 @@ class Link:
     """A dependency, and what each of its call's fields is named in the dependant's call."""
 
     dependency: Dependency
-    tool: "LinkedTool"
+    tool: LinkedTool
     names: Mapping[str, str]
 
     def arguments(self, of_dependant: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,7 +32,7 @@ class LinkedTool:
     """A tool that is ready to run: its priority is settled and its dependencies are found."""
 
     def __init__(
-        self, declared: Tool[..., Any], signature: Signature, needed: Sequence["LinkedTool"]
+        self, declared: Tool[..., Any], signature: Signature, needed: Sequence[LinkedTool]
     ) -> None:
         self.declared = declared
         self.name = declared.name
@@ -102,7 +102,7 @@ class LinkedTool:
         """A call's arguments, less those that are for the dependencies."""
         return {name: arguments[name] for name in self.request.fields if name in arguments}
 
-    def _link(self, needed: Sequence["LinkedTool"]) -> list[Link]:
+    def _link(self, needed: Sequence[LinkedTool]) -> list[Link]:
         pairs = list(zip(self.signature.dependencies, needed, strict=True))
         times = Counter(needed)
 

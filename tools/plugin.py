@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import entry_points
-from typing import Any, ParamSpec, TypeVar, Unpack, overload
+from typing import Any, Unpack, overload
 
 from langchain_core.tools import BaseTool
 
@@ -13,10 +13,6 @@ from cuegraph.knowledge import Hook, Vocabulary
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.graph_tool import choices_in_the_graph, query_graph
 from cuegraph.tools.tool import Tool, ToolOptions, name_of, underlying
-
-P = ParamSpec("P")
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 
 DEFAULT = "default"
 BUILT_IN = "cuegraph"  # the plugin of the tools that every assistant has
@@ -45,9 +41,11 @@ class Plugin:
         return f"<Plugin {self.name}: {', '.join(tool.name for tool in self.tools)}>"
 
     @overload
-    def tool(self, function: Callable[P, R], /) -> Tool[P, R]: ...
+    def tool[**P, R](self, function: Callable[P, R], /) -> Tool[P, R]: ...
     @overload
-    def tool(self, /, **options: Unpack[ToolOptions]) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+    def tool[**P, R](
+        self, /, **options: Unpack[ToolOptions]
+    ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
     def tool(
         self, function: Callable[..., Any] | None = None, /, **options: Unpack[ToolOptions]
     ) -> Any:
@@ -90,7 +88,7 @@ class Plugin:
         tool.field_details = choices_in_the_graph
         return tool
 
-    def guard(self, function: F, /) -> F:
+    def guard[F: Callable[..., Any]](self, function: F, /) -> F:
         """Register `(call, ctx)`, which refuses a call by raising `ToolError`.
 
         It runs before every tool of the assistant, and before that tool's questions.
@@ -103,13 +101,15 @@ class Plugin:
         self.vocabulary = Vocabulary.of(entities, relations)
 
     @overload
-    def post_process(self, function: F, /) -> F: ...
+    def post_process[F: Callable[..., Any]](self, function: F, /) -> F: ...
     @overload
-    def post_process(self, /, *, version: int | str = 1) -> Callable[[F], F]: ...
+    def post_process[F: Callable[..., Any]](
+        self, /, *, version: int | str = 1
+    ) -> Callable[[F], F]: ...
     def post_process(self, function: Any = None, /, *, version: int | str = 1) -> Any:
         """Register a hook that runs once on each ingested batch. A new `version` runs it anew."""
 
-        def register(function: F) -> F:
+        def register(function: Callable[..., Any]) -> Callable[..., Any]:
             name = f"{self.name}.{name_of(function)}"
             self.hooks.append(Hook(name=name, version=version, function=function))
             return function

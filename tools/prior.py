@@ -1,12 +1,11 @@
 """Earlier results of a task, as `ctx.prior`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypedDict, TypeVar, overload
+from typing import Any, TypedDict, overload
 
 from cuegraph.runtime.errors import ConfigurationError
 from cuegraph.tools.serialization import as_type
 
-T = TypeVar("T")
 Key = Callable[..., Any] | str
 
 
@@ -26,7 +25,7 @@ class Prior:
         self.read: set[str] = set()
 
     @overload
-    def get(self, key: Key, kind: type[T]) -> T | None: ...
+    def get[T](self, key: Key, kind: type[T]) -> T | None: ...
     @overload
     def get(self, key: Key, kind: Any = Any) -> Any: ...
     def get(self, key: Key, kind: Any = Any) -> Any:
@@ -41,7 +40,7 @@ class Prior:
         return next(iter(self._read(found, kind)), None)
 
     @overload
-    def all(self, key: Key | None, kind: type[T]) -> list[T]: ...
+    def all[T](self, key: Key | None, kind: type[T]) -> list[T]: ...
     @overload
     def all(self, key: Key | None = None, kind: Any = Any) -> list[Any]: ...
     def all(self, key: Key | None = None, kind: Any = Any) -> list[Any]:

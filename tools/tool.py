@@ -3,13 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Generic, ParamSpec, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from cuegraph.ai.calls import JsonSchema
-
-P = ParamSpec("P")
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class ToolOptions(TypedDict, total=False):
@@ -37,7 +33,7 @@ class ToolOptions(TypedDict, total=False):
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
-class Tool(Generic[P, R]):
+class Tool[**P, R]:
     """A registered function. It can still be called directly, as in a unit test."""
 
     function: Callable[P, R]
@@ -75,12 +71,12 @@ class Tool(Generic[P, R]):
     def __repr__(self) -> str:
         return f"<Tool {self.plugin}.{self.name}>"
 
-    def decompose(self, function: F) -> F:
+    def decompose[F: Callable[..., Any]](self, function: F) -> F:
         """Register a function that takes any of this tool's parameters and returns `Subtask`s."""
         self.decomposer = function
         return function
 
-    def decide(self, function: F) -> F:
+    def decide[F: Callable[..., Any]](self, function: F) -> F:
         """Register `(subtask, ctx) -> bool`, which says whether a conditional subtask runs."""
         self.decider = function
         return function

@@ -60,7 +60,7 @@ class Phrases:
         return cls(**_read(Path(path)))
 
     @classmethod
-    def of(cls, language: str, replacing: "Phrases | None" = None) -> Self:
+    def of(cls, language: str, replacing: Phrases | None = None) -> Self:
         """A shipped language's phrases, or English ones. `pt_BR` falls back on `pt`."""
         shipped = _SHIPPED.get(language) or _SHIPPED.get(language.partition("_")[0], {})
         own = replacing or cls()

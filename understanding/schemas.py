@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from cuegraph.ai.calls import JsonSchema, ToolSpec
@@ -14,10 +14,8 @@ _UNSEEN = {
 _DEEPEST_REFERENCE = 4
 _EXAMPLES_SHOWN = 3
 
-T = TypeVar("T")
 
-
-def per_spec(derive: Callable[[ToolSpec], T]) -> Callable[[ToolSpec], T]:
+def per_spec[T](derive: Callable[[ToolSpec], T]) -> Callable[[ToolSpec], T]:
     """Derive once for each spec, and keep the result only as long as the spec lives."""
     known: WeakKeyDictionary[ToolSpec, T] = WeakKeyDictionary()
 

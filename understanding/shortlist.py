@@ -1,7 +1,5 @@
 """Picks the tools of a large catalog that are worth showing to the model."""
 
-from __future__ import annotations
-
 import logging
 import math
 from collections import Counter, defaultdict

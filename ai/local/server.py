@@ -18,7 +18,7 @@ CONTEXT_WINDOW = 16_384
 _SILENT = -1
 
 _starting = threading.Lock()
-_models: dict[str | Path, "LocalModel"] = {}
+_models: dict[str | Path, LocalModel] = {}
 _servers: list[Any] = []
 # A server stops when it is released, which must happen while the interpreter is still whole.
 atexit.register(_servers.clear)

@@ -44,7 +44,7 @@ async def ingest(arguments: Namespace) -> int:
     return 1 if report.failed else 0
 
 
-async def _refuse_a_stray_domain(assistant: "Assistant") -> None:
+async def _refuse_a_stray_domain(assistant: Assistant) -> None:
     """A forgotten `--app` would put the files where its plugins never look, and run no hook."""
     domains = await assistant.knowledge.domains()
     if domains and assistant.domain not in domains:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from cuegraph import Assistant, Plugin
 
 
-def build_assistant(arguments: Namespace) -> "Assistant":
+def build_assistant(arguments: Namespace) -> Assistant:
     """It has opened nothing yet, and loaded no model."""
     from cuegraph import Assistant
     from cuegraph.tools.plugin import DEFAULT
@@ -74,7 +74,7 @@ def build_assistant(arguments: Namespace) -> "Assistant":
 
 
 @asynccontextmanager
-async def open_assistant(arguments: Namespace) -> AsyncIterator["Assistant"]:
+async def open_assistant(arguments: Namespace) -> AsyncIterator[Assistant]:
     """The assistant, with the demo's sheets and the `--docs` folder in its store."""
     async with build_assistant(arguments) as assistant:
         if arguments.docs:
@@ -103,14 +103,14 @@ async def open_knowledge(arguments: Namespace) -> AsyncIterator[tuple[Knowledge,
         yield store, domains[0] if domains else "default"
 
 
-async def refresh_demo(assistant: "Assistant", arguments: Namespace) -> None:
+async def refresh_demo(assistant: Assistant, arguments: Namespace) -> None:
     if arguments.demo:
         from cuegraph.demo import load_sheets
 
         await load_sheets(assistant)
 
 
-def mention_default_model(assistant: "Assistant", arguments: Namespace) -> None:
+def mention_default_model(assistant: Assistant, arguments: Namespace) -> None:
     """Say so when `local` stands in for a model that nobody has chosen."""
     if assistant.settings.model == "local" and not _settings(arguments).model:
         terminal.note(
@@ -135,7 +135,7 @@ def _local_embeddings() -> str | None:
     return "local" if find_spec("fastembed") else None
 
 
-async def _ingest_docs(assistant: "Assistant", folder: str) -> None:
+async def _ingest_docs(assistant: Assistant, folder: str) -> None:
     from cuegraph.cli.progress import ingestion_bars
 
     with ingestion_bars() as on_progress:
@@ -179,7 +179,7 @@ def _import_module(module: str) -> ModuleType:
         ) from error
 
 
-def _as_plugins(app: Any, target: str) -> list["Plugin"]:
+def _as_plugins(app: Any, target: str) -> list[Plugin]:
     from cuegraph import Plugin
 
     plugins = list(app) if isinstance(app, list | tuple) else [app]

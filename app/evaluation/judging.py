@@ -101,7 +101,7 @@ def matches(expected: Any, actual: Any) -> bool:
             return (
                 isinstance(actual, list | tuple)
                 and len(expected) == len(actual)
-                and all(map(matches, expected, actual))
+                and all(map(matches, expected, actual, strict=True))
             )
     if isinstance(actual, int | float) and not isinstance(actual, bool):
         return _same_number(_fold(expected), actual)

@@ -49,7 +49,7 @@ class Figures:
     uncached_tokens: float
 
     @classmethod
-    def of(cls, verdicts: Sequence[Verdict]) -> "Figures":
+    def of(cls, verdicts: Sequence[Verdict]) -> Figures:
         complete = [verdict for verdict in verdicts if verdict.complete_request]
         usages = [reply.usage for verdict in verdicts for _, reply in verdict.judged]
         return cls(
@@ -91,7 +91,9 @@ class Report:
             costs = (f"{each.model_calls:.2f}", f"{each.uncached_tokens:.0f}")
             rows.append((name, str(each.right.total), *rates, *costs))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return "\n".join(
+            "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {

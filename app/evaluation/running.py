@@ -1,7 +1,5 @@
 """Runs cases through an assistant, and makes new ones from its threads."""
 
-from __future__ import annotations
-
 import asyncio
 import hashlib
 import json

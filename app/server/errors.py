@@ -42,7 +42,7 @@ class HttpError(CuegraphError):
         self.headers = dict(headers or {})
 
     @classmethod
-    def of(cls, error: Exception) -> "HttpError":
+    def of(cls, error: Exception) -> HttpError:
         match error:
             case HttpError():
                 return error

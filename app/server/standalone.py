@@ -181,7 +181,7 @@ def _listen(host: str, port: int, *, anywhere: bool) -> socket.socket:
                 f"Set {KEYS_VARIABLE} to user:key pairs, separated by commas."
             )
         listener = socket.create_server(address, family=family, backlog=BACKLOG)
-    except (socket.gaierror, UnicodeError):
+    except socket.gaierror, UnicodeError:
         raise ConfigurationError(f"Cannot listen on {host!r}: there is no such host.") from None
     except OSError as error:
         reason = os.strerror(error.errno or 0)

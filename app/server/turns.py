@@ -52,7 +52,7 @@ class TurnResponse(Response):
 
     def __init__(
         self,
-        events: AsyncGenerator[Event, None],
+        events: AsyncGenerator[Event],
         dialect: Dialect,
         slot: AbstractContextManager[None],
         *,

@@ -1,9 +1,7 @@
 """What the thread store needs of a database."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeVar
-
-T = TypeVar("T")
+from typing import Any, Protocol
 
 
 class Sql(Protocol):
@@ -18,7 +16,7 @@ class Database(Protocol):
     holder: str  # this process's name on its tickets
     shared: bool  # whether other processes can reach it
 
-    async def transact(self, work: Callable[[Sql], T], *, durable: bool = True) -> T:
+    async def transact[T](self, work: Callable[[Sql], T], *, durable: bool = True) -> T:
         """Run `work` off the loop, in a transaction. Only `durable` ones survive a power cut."""
 
     async def query(self, statement: str, *parameters: Any) -> Sequence[Sequence[Any]]:

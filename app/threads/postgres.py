@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from cuegraph.runtime.bridge import renew_after_fork
 from cuegraph.runtime.errors import ConfigurationError, StorageError, needs_extra
@@ -23,7 +23,6 @@ with needs_extra("postgres", "Keeping conversations in PostgreSQL"):
     from psycopg.conninfo import conninfo_to_dict
     from psycopg_pool import ConnectionPool, PoolTimeout
 
-T = TypeVar("T")
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 WORKERS = 4
@@ -107,7 +106,7 @@ class PostgresDatabase:
         self._start_in_this_process()
         renew_after_fork(self, PostgresDatabase._start_in_this_process)
 
-    async def transact(self, work: Callable[[Sql], T], *, durable: bool = True) -> T:
+    async def transact[T](self, work: Callable[[Sql], T], *, durable: bool = True) -> T:
         """Run `work` in a transaction. Here every commit is durable."""
 
         def run(connection: Connection) -> T:
@@ -142,7 +141,7 @@ class PostgresDatabase:
         self._workers = _new_workers()
         self._connecting = threading.Lock()
 
-    async def _submit(self, function: Callable[[Connection], T]) -> T:
+    async def _submit[T](self, function: Callable[[Connection], T]) -> T:
         submitted = time.monotonic()
 
         def run() -> T:

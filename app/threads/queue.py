@@ -7,14 +7,12 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cuegraph.runtime.bridge import to_its_end
 from cuegraph.runtime.errors import StorageError, ThreadAccessError, TurnCancelledError
 from cuegraph.threads.database import Database, Sql
 from cuegraph.threads.records import RunningTurn, decode, encode, timestamp
-
-T = TypeVar("T")
 
 POLL_SECONDS = 0.02  # how often a waiting turn looks at another process's progress
 WATCH_SECONDS = 0.05  # how soon a running turn hears of a cancel from another process
@@ -22,7 +20,7 @@ CANCEL_SECONDS = 5.0  # how long `cancel` waits for the turn to end
 
 
 @dataclass(eq=False)
-class Ticket(Generic[T]):
+class Ticket[T]:
     """A place in a thread's queue. `loaded` is what was read when its turn came."""
 
     thread: str
@@ -56,7 +54,7 @@ class TurnQueue:
         self._watchers: dict[asyncio.AbstractEventLoop, asyncio.Task[None]] = {}
 
     @asynccontextmanager
-    async def hold(
+    async def hold[T](
         self,
         thread: str,
         user: str | None,

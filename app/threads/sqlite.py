@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
@@ -18,8 +18,6 @@ from cuegraph.runtime.bridge import renew_after_fork
 from cuegraph.runtime.errors import StorageError
 from cuegraph.threads.database import Sql
 from cuegraph.threads.schema import create_tables
-
-T = TypeVar("T")
 
 BUSY_SECONDS = 30
 # On macOS, only `fullfsync` gets data past the drive's own cache.
@@ -43,7 +41,7 @@ class SqliteDatabase:
         renew_after_fork(self, SqliteDatabase._start_in_this_process)
         _databases.add(self)
 
-    async def transact(self, work: Callable[[Sql], T], *, durable: bool = True) -> T:
+    async def transact[T](self, work: Callable[[Sql], T], *, durable: bool = True) -> T:
         """Run `work` in a transaction. A power cut can undo it only if it is not `durable`."""
 
         def run() -> T:
@@ -94,7 +92,7 @@ class SqliteDatabase:
         self._sign.pop_all()  # in a forked child, that sign is the parent's to remove
         self._has_sign = False
 
-    async def _submit(self, function: Callable[[], T]) -> T:
+    async def _submit[T](self, function: Callable[[], T]) -> T:
         def run() -> T:
             try:
                 with self._in_use:
@@ -116,7 +114,7 @@ class SqliteDatabase:
             self._has_sign = True
         if self._connection is None:
             connection = sqlite3.connect(
-                self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             with ExitStack() as opened:
                 opened.callback(connection.close)

@@ -10,7 +10,7 @@ from datetime import date, datetime
 from pathlib import Path
 from statistics import fmean, median
 from textwrap import indent
-from typing import Any, TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import time_machine
@@ -20,8 +20,6 @@ from cuegraph import Assistant, LlmOptions, Reply
 from cuegraph.ai.local import serve
 from cuegraph.evaluation.report import Rate
 from cuegraph.understanding.step import LOCAL_TOKENS
-
-T = TypeVar("T")
 
 
 class Bench:
@@ -135,7 +133,7 @@ def in_part(name: str, part: str) -> bool:
     return part in ("all", "held-out" if shuffled(name)[-1] % 2 else "tuning")
 
 
-def sample(cases: Sequence[T], options: argparse.Namespace) -> Sequence[T]:
+def sample[T](cases: Sequence[T], options: argparse.Namespace) -> Sequence[T]:
     return cases[options.skip :][: options.count]
 
 

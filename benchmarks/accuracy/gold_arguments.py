@@ -101,7 +101,7 @@ def same(got: Any, gold: Any) -> bool:
         listed = {key: each if isinstance(each, list) else [each] for key, each in gold.items()}
         return all(is_right(got, key, values) for key, values in listed.items())
     if isinstance(gold, list) and isinstance(got, list):
-        return len(got) == len(gold) and all(map(same, got, gold))
+        return len(got) == len(gold) and all(map(same, got, gold, strict=True))
     return bool(got == gold or got == [gold] or str(got).casefold() == str(gold).casefold())
 
 

@@ -96,7 +96,7 @@ class Worker:
         try:
             self.pipe.send((name, arguments))
             return self.pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             who = self.setup.contender
             raise SystemExit(f"{who.label} failed at {who.tools} tools: see above.") from None
 

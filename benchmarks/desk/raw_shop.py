@@ -12,7 +12,7 @@ Record = dict[str, Any]
 WRITES = ("cancel_", "exchange_", "modify_", "return_", "transfer_")
 
 
-def as_plugin(shop: "RawShop", policy: str) -> Plugin:
+def as_plugin(shop: RawShop, policy: str) -> Plugin:
     """All the wiring that there is: the policy, and which tools write."""
     plugin = Plugin("shop", instructions=policy)
     for name in vars(RawShop):

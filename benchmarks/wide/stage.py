@@ -40,7 +40,7 @@ class Stage:
         return output.decode()
 
     @asynccontextmanager
-    async def http(self) -> AsyncIterator["Client"]:
+    async def http(self) -> AsyncIterator[Client]:
         process = await self._start("serve", *APP, "--port", "0")
         try:
             announced = await process.stdout.readline()

@@ -143,7 +143,7 @@ class Neo4jGraph:
             where=where,
             **values,
         )
-        return list(map(Concept, *columns))
+        return list(map(Concept, *columns, strict=True))
 
 
 def _visible(origin: str, where: Filter) -> str:

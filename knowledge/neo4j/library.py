@@ -1,7 +1,5 @@
 """Documents and pages in Neo4j."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

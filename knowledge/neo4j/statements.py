@@ -39,7 +39,7 @@ class _Node(NamedTuple):
     spelling: str
     direct: str | None = None
 
-    def spelled(self, spelling: str, direct: str | None) -> "_Node":
+    def spelled(self, spelling: str, direct: str | None) -> _Node:
         least_direct = min(self.direct, direct) if self.direct and direct else self.direct or direct
         return _Node(self.uid, self.type, min(self.spelling, spelling), least_direct)
 

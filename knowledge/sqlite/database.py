@@ -91,7 +91,10 @@ class Database:
         if self._path:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         db = sqlite3.connect(
-            self._path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self._path or ":memory:",
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
         )
         self._connections.append(db)
         (version,) = db.execute("PRAGMA user_version").fetchone()

@@ -1,7 +1,5 @@
 """Finding pages in SQLite: FTS5 for terms, and a matrix in memory for vectors."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING

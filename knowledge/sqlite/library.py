@@ -1,7 +1,5 @@
 """Documents and pages in SQLite."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from sqlite3 import Connection

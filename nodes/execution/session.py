@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER
@@ -28,8 +28,6 @@ from cuegraph.tools import Context, SubtaskOutcome, ToolError
 from cuegraph.tools.prior import Prior
 from cuegraph.tools.serialization import as_json
 from cuegraph.tools.signature import parameter_names
-
-T = TypeVar("T")
 
 logger = logging.getLogger("cuegraph")
 
@@ -61,7 +59,9 @@ class ToolSession:
         self._loop = asyncio.get_running_loop()
         self._started = turn.context.seconds
 
-    async def guarded(self, work: Callable[[Context], Awaitable[T]], *, shield: bool = False) -> T:
+    async def guarded[T](
+        self, work: Callable[[Context], Awaitable[T]], *, shield: bool = False
+    ) -> T:
         """Runs plugin code under the time limit. Whatever it raises ends this run alone.
 
         With a `shield`, it goes on when the turn is cancelled.

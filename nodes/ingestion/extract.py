@@ -1,7 +1,5 @@
 """Have the model read each page, several at once, and write each one's mentions as it finishes."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any

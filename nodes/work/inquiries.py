@@ -79,7 +79,7 @@ def options_of(inquiry: Inquiry, schema: JsonSchema, phrases: Phrases) -> list[O
     options: list[Option] = []
     for member in members:
         values = member.get("enum", [member.get("const")])
-        options += map(Option, map(str, member.get("x-labels") or values), values)
+        options += map(Option, map(str, member.get("x-labels") or values), values, strict=False)
     return [option for option in options if option.value is not None]
 
 

@@ -38,16 +38,16 @@ class Place:
 @dataclass(eq=False)
 class Run:
     key: str
-    branch: "Branch"
+    branch: Branch
     tool: LinkedTool
     arguments: dict[str, Any]
-    needs: dict[str, "Run"]
+    needs: dict[str, Run]
     outcome: Outcome | None
     ordinal: int  # among its task's runs of this tool
     remembered: bool  # it is the thread's one run of its tool
     places: list[Place] = field(default_factory=list)  # those whose calls have not ended
     call: Call | None = None  # set when it was asked for itself, not only as a dependency
-    subtasks: list["Branch"] | None = None  # None until it has been decomposed
+    subtasks: list[Branch] | None = None  # None until it has been decomposed
 
     @property
     def family(self) -> str:
@@ -95,7 +95,7 @@ class Run:
         return self.status not in (None, "asking")
 
     @property
-    def blocker(self) -> "Run | None":
+    def blocker(self) -> Run | None:
         """The dependency, at any depth, that gave no value for this run, which is then skipped."""
         for link in self.tool.links if self.needs else ():
             dependency, needed = link.dependency, self.needs[link.dependency.parameter]
@@ -108,7 +108,7 @@ class Run:
                 return needed.blocker or needed
         return None
 
-    def lineage(self) -> Iterator["Run"]:
+    def lineage(self) -> Iterator[Run]:
         """Its dependencies, at any depth."""
         for needed in self.needs.values():
             yield needed
@@ -190,10 +190,10 @@ class Branch:
         )
 
     @property
-    def children(self) -> list["Branch"]:
+    def children(self) -> list[Branch]:
         return [child for run in self.runs for child in run.subtasks or ()]
 
-    def walk(self) -> Iterator["Branch"]:
+    def walk(self) -> Iterator[Branch]:
         """This branch and all below it."""
         yield self
         for child in self.children:

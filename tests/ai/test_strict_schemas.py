@@ -71,8 +71,8 @@ class Dog(BaseModel):
 
 
 class Tree(BaseModel):
-    children: list["Tree"] = []
-    by_name: dict[str, "Tree"] = {}
+    children: list[Tree] = []
+    by_name: dict[str, Tree] = {}
 
 
 @dataclass

@@ -113,7 +113,7 @@ async def test_a_replay_confirms_and_keeps_a_failures_transcript(ferries, tmp_pa
 async def test_the_peers_write_is_approved_by_a_yes_before_or_after_it(
     ferries, tmp_path, asks_first
 ):
-    books = Reply(calls=[("book_ferry", {"port": "Oslo"})])
+    books = call("book_ferry", port="Oslo")
     with OpenAiServer(*["Shall I?"] * asks_first, books, "Booked.") as server:
         async with bench_on(server, tmp_path) as bench:
             assert (await replay(bench, ferries[0], peer="careful")).done

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from cuegraph.knowledge import Neo4jSettings
 
-VERSION = "5.26.30"
-_APOC = "org.neo4j.procedure:apoc-core:5.26.0:jar:core"  # other libraries' writers need it
+VERSION = os.environ.get("NEO4J_VERSION", "2026.08.1")  # the oldest that is supported is 5.26.30
+# Other libraries' writers need it, and Maven has it only for 5.26.
+_APOC = "org.neo4j.procedure:apoc-core:5.26.0:jar:core"
 
 _POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
@@ -35,7 +36,7 @@ class Neo4jUnavailableError(Exception):
 def neo4j_server(*java_options, apoc=False):
     """Start an empty server on loopback, and yield its settings."""
     if not shutil.which("java"):
-        raise Neo4jUnavailableError("Neo4j needs a JDK, 17 or later; or set NEO4J_URI")
+        raise Neo4jUnavailableError("Neo4j needs a JDK, 25 or later; or set NEO4J_URI")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

@@ -161,7 +161,7 @@ class OpenAiServer:
             return self._embeddings(received)
         try:
             return await self._chat(request, received)
-        except (asyncio.CancelledError, ConnectionError):
+        except asyncio.CancelledError, ConnectionError:
             received.closed.set()
             raise asyncio.CancelledError from None
 

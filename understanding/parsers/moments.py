@@ -5,8 +5,6 @@ dateparser translates a phrase of any of its languages into one normal form, suc
 the forms that leave nothing to guess are read here.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
