@@ -19,7 +19,7 @@ from cuegraph.ai.json_text import json_values
 from cuegraph.tools.calculator import calculate
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
-from cuegraph.understanding.steering import AGREE, DROP, GO_ON
+from cuegraph.understanding.steering import AGREE, DROP, FIND, GO_ON
 
 FORMAT = """\
 Write only JSON. Fill in each argument that the user has given anywhere in the conversation. Every \
@@ -61,7 +61,7 @@ async def step_by_schema(
         notes.append(A_CALL_FAILED if "failed" in situation.results[-1] else RESULTS_ARE_IN)
     # Shown the values so far, a small model copies them, and misses what the user has changed.
     system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
-    specs = [spec for spec in specs if spec is not GO_ON]  # a small model does not plan ahead
+    specs = [spec for spec in specs if spec not in (FIND, GO_ON)]  # too much for a small model
     listed = ["Tools:", *map(_listed, [*specs, REPLY])]
     parts = [FORMAT, _calendar(situation.now.date()), "\n".join(listed)]
     prompt = [SystemMessage("\n\n".join([system.text, *parts])), *rest]

@@ -14,6 +14,13 @@ DECLINE = ToolSpec("decline", "No tool or result can serve the request.", _NO_FI
 GO_ON = ToolSpec("more_to_do", "Add it to calls after which the request needs others.", _NO_FIELDS)
 STEERING = (AGREE, DROP, DECLINE, GO_ON)
 
+# Offered only beside a shortlist.
+FIND = ToolSpec(
+    "find_tools",
+    "Not all tools are listed. Find one that you lack, before you decline.",
+    {"type": "object", "properties": {"task": {"type": "string"}}},
+)
+
 
 def with_steering(specs: Sequence[ToolSpec]) -> list[ToolSpec]:
     names = {spec.name for spec in specs}

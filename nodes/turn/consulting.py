@@ -17,6 +17,7 @@ from cuegraph.understanding.figures import Figures
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.looks import has_nothing_to_say, look_at_tools, look_at_values
 from cuegraph.understanding.prompt import Situation
+from cuegraph.understanding.steering import FIND
 from cuegraph.understanding.step import Proposal, take_step
 
 Tools = Mapping[str, LinkedTool]
@@ -83,14 +84,24 @@ class Consultation:
             **circumstances,
         )
         said = [*(exchange["said"] for exchange in history), situation.message]
-        own = {name for name, tool in tools.items() if not is_built_in(tool.declared)}
-        picked = [spec.name for spec in await setup.shortlist.pick(said, among=own, keep=keep)]
-        picked += [name for name in tools if name not in own]
-        specs = [await spec_for(tools[name], turn) for name in picked]
+        specs = await _shown(tools, said, keep, turn)
+        if len(specs) < len(tools) and FIND.name not in tools:
+            specs.append(FIND)
         return cls(turn, setup.ai.with_default_llm(), situation, tools, specs)
 
     async def step(self, *, aloud: bool = True) -> Proposal:
-        """Asks the model. Its text joins the reply, if it may speak `aloud`."""
+        """Asks the model, and again if it lacks a tool. Its text joins the reply if `aloud`."""
+        proposal = await self._step(aloud)
+        lacking = [
+            str(it.arguments.get("task", "")) for it in proposal.calls if it.name == FIND.name
+        ]
+        if not lacking or FIND not in self.specs:
+            return proposal
+        shown = [spec.name for spec in self.specs]
+        specs = await _shown(self.tools, ["\n".join(lacking)], shown, self.turn)
+        return await replace(self, specs=specs)._step(aloud)
+
+    async def _step(self, aloud: bool) -> Proposal:
         turn, situation = self.turn, self.situation
         if await has_nothing_to_say(self.runner, situation):
             return Proposal("", [], declines=True)
@@ -143,7 +154,8 @@ class Consultation:
     async def has_a_tool_for(self, calls: Sequence[ToolCall]) -> bool:
         """Whether the request is one for these tools at all. A search may serve any."""
         called = {call.name for call in calls if call.name in self.tools}
-        own = [it for it in self.specs if not is_built_in(self.tools[it.name].declared)]
+        names = _own(self.tools)
+        own = [spec for spec in self.specs if spec.name in names]
         if not any(spec.name in called for spec in own):
             return True
         return await look_at_tools(self.runner, self.situation, own, called)
@@ -153,3 +165,17 @@ class Consultation:
 
     async def _look(self, situation: Situation, claims: Sequence[Claim]) -> list[Judgement]:
         return await look_at_values(self.runner, situation, self.specs, claims)
+
+
+async def _shown(
+    tools: Tools, said: Sequence[str], keep: Collection[str], turn: ActiveTurn
+) -> list[ToolSpec]:
+    """The plugins' tools that bear on what was `said`, those to `keep`, and the built-in ones."""
+    own = _own(tools)
+    picked = [spec.name for spec in await turn.setup.shortlist.pick(said, among=own, keep=keep)]
+    picked += [name for name in tools if name not in own]
+    return [await spec_for(tools[name], turn) for name in picked]
+
+
+def _own(tools: Tools) -> set[str]:
+    return {name for name, tool in tools.items() if not is_built_in(tool.declared)}

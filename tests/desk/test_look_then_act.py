@@ -229,3 +229,20 @@ async def test_an_unconfirmed_write_never_rests_on_a_document(make_assistant, sh
 
     assert "7731" in results_in(model.requests[1])
     assert (reply.status, runs) == ("asking", [])
+
+
+async def test_the_model_finds_a_tool_that_the_shortlist_lacks(make_assistant):
+    plugin = Plugin("large")
+    for number in range(30):
+        plugin.add(lambda: None, name=f"report_{number}", description="Sales figures.")
+    plugin.add(lambda: "Held at customs.", name="parcel", description="Where a parcel is.")
+    plugin.add(
+        lambda: Result.answer("Pay at the counter."), name="duty", description="Customs fees."
+    )
+    search = call("find_tools", task="customs")
+    model = ScriptedModel(call("parcel"), search, call("duty"))
+
+    reply = await make_assistant([plugin], model).ask("Where is my parcel?")
+
+    assert reply.text == "Pay at the counter."
+    assert ["duty" in request.tools for request in model.requests] == [False, False, True]
