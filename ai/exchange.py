@@ -69,11 +69,20 @@ async def _messages(request: Request, abilities: Abilities, lacking: set[str]) -
     if "tool_messages" in lacking:
         messages = _calls_as_text(messages)
     messages = [it.model_copy(update={"content": _encodable(it.content)}) for it in messages]
-    if abilities.provider == "anthropic" and messages[0].type == "system":
-        # Anthropic caches only up to a mark. This one covers the tools and the system message.
-        mark = {"cache_control": {"type": "ephemeral"}}
-        messages[0].content = [{"type": "text", "text": str(messages[0].text), **mark}]
+    if abilities.provider == "anthropic":
+        _mark_for_caching(messages)
     return messages
+
+
+def _mark_for_caching(messages: Sequence[BaseMessage]) -> None:
+    """Anthropic caches only up to a mark: one for the system message, one for the earlier turns."""
+    marked = [it for it in messages[:1] if it.type == "system"]
+    marked += [it for it in messages[-2:-1] if it.type == "ai" and isinstance(it.content, str)]
+    for message in marked:
+        if text := str(message.text):
+            message.content = [
+                {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+            ]
 
 
 def _calls_as_text(messages: Sequence[BaseMessage]) -> list[BaseMessage]:

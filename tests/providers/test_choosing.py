@@ -27,13 +27,22 @@ from providers.chat_completions import (
 from providers.mock import Said, require
 from providers.own_apis import Anthropic, Ollama, Responses
 
-from cuegraph import Ai, ConfigurationError, LlmOptions, ModelError, ModelHttpError, Subagent
+from cuegraph import (
+    Ai,
+    Assistant,
+    ConfigurationError,
+    LlmOptions,
+    ModelError,
+    ModelHttpError,
+    Subagent,
+)
 from cuegraph.ai import MalformedCallError, ToolSpec, ToolsUnsupportedError, abilities
 from cuegraph.ai.connect import connect
 from cuegraph.ai.embeddings import Embeddings
 from cuegraph.ai.names import DEFAULT_MODEL, split_name
 from cuegraph.testing import ScriptedModel, call
 from support.openai_server import Failure, OpenAiServer
+from support.shop import make_shop
 
 ROOT = Path(__file__).parents[2]
 TOOLS = [ToolSpec("find", "Find it.", {"properties": {"what": {"type": "string"}}})]
@@ -189,6 +198,15 @@ async def test_anthropic_is_told_to_cache_the_tools_and_the_system_message():
     with Anthropic(hello) as mock:
         await Ai(mock.options(persona="Be brief.")).with_default_llm().offer_tools("Hi", TOOLS)
     assert mock.seen[0].body["system"][-1]["cache_control"] == {"type": "ephemeral"}
+
+
+async def test_anthropic_is_told_to_cache_the_earlier_turns_and_not_the_new_message():
+    with Anthropic(hello) as mock:
+        async with Assistant([make_shop()[0]], model=mock.options()) as assistant:
+            for message in ("Hi", "Hi again", "Still there?"):
+                await assistant.ask(message, thread="t")
+    marks = ["cache_control" in str(message) for message in mock.seen[-1].body["messages"]]
+    assert marks == [False, False, False, True, False]
 
 
 async def test_a_call_that_groq_finds_invalid_is_malformed():
