@@ -37,7 +37,7 @@ def parse() -> argparse.Namespace:
 def profile(contender: Contender, stream: bool, path: Path) -> None:
     with arena([contender], stream) as (_, [worker]):
         worker.order("profile", 50, str(path.resolve()))
-    print(f"{contender.label} at {contender.tools} tools: S1-S5 50 times, on the main thread")
+    print(f"{contender.label} at {contender.tools} tools: S1-S5 50 times")
     stats = pstats.Stats(str(path))
     stats.sort_stats("cumulative").print_stats(70)
     stats.sort_stats("tottime").print_stats(30)

@@ -81,7 +81,7 @@ class Orders:
         return sum(len(scenario.messages) for scenario in mix) / (time.perf_counter() - start)
 
     async def profile(self, repeats: int, path: str) -> None:
-        with cProfile.Profile(time.thread_time) as profiler:  # CPU, so that waits do not count
+        with cProfile.Profile(time.process_time) as profiler:  # CPU, so that waits do not count
             for _ in range(repeats):
                 await self.each_once()
         profiler.dump_stats(path)
