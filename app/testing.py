@@ -22,7 +22,7 @@ from cuegraph.tools.calculator import calculate
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.looks import AGREEMENT_QUESTION, claims_in
 from cuegraph.understanding.prompt import RULES
-from cuegraph.understanding.steering import AGREE, DECLINE, DROP, FIND, GO_ON, STEERING
+from cuegraph.understanding.steering import AGREE, DECLINE, DROP, FIND, GO_ON, STEERING, WITHDRAW
 
 __all__ = [
     "ScriptExhaustedError",
@@ -99,7 +99,7 @@ def agree() -> ToolCall:
 
 
 def drop() -> ToolCall:
-    """The user's reply gives up the open request."""
+    """The user gives up the open request, or the one that waits for approval."""
     return call(DROP.name)
 
 
@@ -206,7 +206,7 @@ class ScriptedModel(BaseChatModel):
         )
 
     async def _reply(self, messages: list[BaseMessage], options: dict[str, Any]) -> AIMessage:
-        steering = {calculate.name, FIND.name, *(spec.name for spec in STEERING)}
+        steering = {calculate.name, FIND.name, WITHDRAW.name, *(spec.name for spec in STEERING)}
         offered = [name for name in options.pop("tools", []) if name not in steering]
         request = ScriptedRequest(list(messages), offered, options)
         if (word := self._answer_to_a_look(messages)) is not None:

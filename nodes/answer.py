@@ -12,8 +12,9 @@ from cuegraph.nodes.turn.consulting import Consultation, Tools, available_tools
 from cuegraph.nodes.wording.declining import decline
 from cuegraph.nodes.wording.news import News
 from cuegraph.nodes.work.agenda import Agenda
+from cuegraph.nodes.work.approvals import approval_notes
 from cuegraph.nodes.work.editing import Work
-from cuegraph.nodes.work.proposals import add_round, adopt, approval_notes, described
+from cuegraph.nodes.work.proposals import add_round, adopt, described
 from cuegraph.nodes.work.revision import open_calls
 from cuegraph.nodes.work.tree import Branch
 from cuegraph.runtime.errors import LimitExceededError

@@ -5,10 +5,11 @@ from typing import Any
 from cuegraph.ai import ModelError
 from cuegraph.nodes.turn.active import ActiveTurn
 from cuegraph.nodes.turn.consulting import Consultation, available_tools
+from cuegraph.nodes.work.approvals import approval_notes, withdrawn_by
 from cuegraph.nodes.work.calls import with_always
 from cuegraph.nodes.work.editing import Work, new_task
 from cuegraph.nodes.work.inquiries import answer_schema, is_boolean, options_of
-from cuegraph.nodes.work.proposals import adopt, approval_notes, described
+from cuegraph.nodes.work.proposals import adopt, described
 from cuegraph.nodes.work.revision import OpenCall, open_calls
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import LimitExceededError
@@ -37,7 +38,8 @@ async def read_reply(state: ChatState, turn: ActiveTurn) -> Update:
         await _read(reply.strip(), question, work, turn)
     except (ModelError, LimitExceededError) as error:
         work.notice = turn.fail(error)
-    return work.update() | Update(question=None, writes={**found})
+    withdrawn = withdrawn_by(work.tasks.get(turn.facts["id"]))
+    return work.update() | Update(question=None, writes={**found}, approvals={**withdrawn})
 
 
 async def _read(reply: str, question: PendingQuestion, work: Work, turn: ActiveTurn) -> None:
@@ -137,6 +139,7 @@ async def _read_by_model(reply: str, asked: OpenCall, turn: ActiveTurn) -> None:
         open_requests=described(pending),
         notes=[*approval_notes(turn), _what_was_asked(asked, question, agreement)],
         is_a_reply=True,
+        may_withdraw=True,
         may_agree=agreement == "adds",
     )
     proposal = await consultation.step()

@@ -5,19 +5,21 @@ from typing import cast
 
 from langgraph.types import Command, Overwrite
 
-from cuegraph.ai import ModelError
+from cuegraph.ai import ModelError, ToolCall
 from cuegraph.nodes.turn.active import ActiveTurn
 from cuegraph.nodes.turn.boundaries import begin_turn, latest_message
 from cuegraph.nodes.turn.consulting import Consultation, available_tools, reaching_none_of
+from cuegraph.nodes.work.approvals import approval_notes, withdrawn_by
 from cuegraph.nodes.work.calls import unrouted_call, with_always
 from cuegraph.nodes.work.editing import new_task
 from cuegraph.nodes.work.jobs import RouteJob
-from cuegraph.nodes.work.proposals import approval_notes, new_calls
+from cuegraph.nodes.work.proposals import new_calls
 from cuegraph.runtime.errors import LimitExceededError
-from cuegraph.state.chat import ChatState, Update
+from cuegraph.state.chat import ChatState, Update, merge
 from cuegraph.state.work import Call, Task
 from cuegraph.tools.documents import is_built_in
 from cuegraph.tools.linking import LinkedTool
+from cuegraph.understanding.steering import WITHDRAW
 
 FILL_IN = "Call each of these tools now."
 
@@ -39,6 +41,7 @@ async def route(state: ChatState | RouteJob, turn: ActiveTurn) -> Command[str]:
     request = turn.facts["id"]
     task = await _routed(new_task(turn.facts["message"]), turn)
     update |= {"requests": [request], "tasks": Overwrite({request: task})}
+    update["approvals"] = Overwrite(merge(turn.state["approvals"], withdrawn_by(task)))
     return Command(goto="plan", update=update)
 
 
@@ -83,13 +86,16 @@ async def _choose(task: Task, turn: ActiveTurn) -> bool:
 
     subtask = task["prompt"] if is_subtask else None
     consultation = await Consultation.about(
-        turn, tools, subtask=subtask, notes=approval_notes(turn)
+        turn, tools, subtask=subtask, notes=approval_notes(turn), may_withdraw=not is_subtask
     )
     # What an `always` tool finds may change the answer, so the model's first words wait for it.
     aloud = not (is_subtask or turn.setup.registry.always)
     proposal = await consultation.step(aloud=aloud)
     is_served = await consultation.has_a_tool_for(proposal.calls)
-    calls = await new_calls(consultation, proposal.calls if is_served else [])
+    proposed = proposal.calls if is_served else []
+    if proposal.drops:  # no question is open, so it can only mean an approval
+        proposed = [*proposed, ToolCall(WITHDRAW.name, {})]
+    calls = await new_calls(consultation, proposed)
     task["calls"] = await with_always(calls, task, turn)
     task["goes_on"] = proposal.goes_on and bool(calls)
     if is_subtask or not proposal.text or (calls and aloud):

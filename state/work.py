@@ -35,6 +35,7 @@ class Call(TypedDict):
     agreed: NotRequired[Shown]
     approved_by: NotRequired[str]  # the role that has approved it, as `agreed`
     ended: NotRequired[Ending]
+    withdraws: NotRequired[str]  # the id of an approval that the user has taken back
     told: NotRequired[bool]  # the user has heard that it ended
 
 

@@ -20,6 +20,12 @@ FIND = ToolSpec(
     "Not all tools are listed. Find one that you lack, before you decline.",
     {"type": "object", "properties": {"task": {"type": "string"}}},
 )
+# Offered only while a request waits for approval.
+WITHDRAW = ToolSpec(
+    "withdraw_request",
+    "The user no longer wants a request that waits for approval, or wants another in its place.",
+    {"type": "object", "properties": {"number": {"type": "integer"}}},
+)
 
 
 def with_steering(specs: Sequence[ToolSpec]) -> list[ToolSpec]:

@@ -17,7 +17,7 @@ from cuegraph.understanding.figures import Figures
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.looks import has_nothing_to_say, look_at_tools, look_at_values
 from cuegraph.understanding.prompt import Situation
-from cuegraph.understanding.steering import FIND
+from cuegraph.understanding.steering import FIND, WITHDRAW
 from cuegraph.understanding.step import Proposal, take_step
 
 Tools = Mapping[str, LinkedTool]
@@ -67,6 +67,7 @@ class Consultation:
         *,
         subtask: str | None = None,
         keep: Collection[str] = (),
+        may_withdraw: bool = False,
         **circumstances: Any,
     ) -> Self:
         """A step on the user's message, or on a `subtask`'s prompt. The tools in `keep` are shown.
@@ -87,6 +88,8 @@ class Consultation:
         specs = await _shown(tools, said, keep, turn)
         if len(specs) < len(tools) and FIND.name not in tools:
             specs.append(FIND)
+        if may_withdraw and turn.state["approvals"] and WITHDRAW.name not in tools:
+            specs.append(WITHDRAW)
         return cls(turn, setup.ai.with_default_llm(), situation, tools, specs)
 
     async def step(self, *, aloud: bool = True) -> Proposal:

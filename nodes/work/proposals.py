@@ -7,6 +7,7 @@ from typing import Any
 from cuegraph.ai import ToolCall
 from cuegraph.nodes.turn.active import ActiveTurn
 from cuegraph.nodes.turn.consulting import Consultation
+from cuegraph.nodes.work.approvals import withdrawals
 from cuegraph.nodes.work.calls import valid_call
 from cuegraph.nodes.work.inquiries import answer_schema, options_of
 from cuegraph.nodes.work.revision import OpenCall
@@ -15,6 +16,7 @@ from cuegraph.state.work import Call
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.serialization import as_json
 from cuegraph.understanding.check import Proposed
+from cuegraph.understanding.steering import WITHDRAW
 from cuegraph.understanding.trimming import verbatim
 
 Values = dict[str, Any]
@@ -28,11 +30,6 @@ class Adopted:
 
 def described(pending: Sequence[OpenCall]) -> list[str]:
     return [f"{it.tool.name} {verbatim(it.tool.masked(it.call['arguments']))}" for it in pending]
-
-
-def approval_notes(turn: ActiveTurn) -> list[str]:
-    approvals = turn.state.get("approvals", {}).values()
-    return [f"Still waiting for approval: {it['shown']['text']}" for it in approvals]
 
 
 async def new_calls(consultation: Consultation, proposed: Sequence[ToolCall]) -> list[Call]:
@@ -54,7 +51,7 @@ async def adopt(
     to_check += [_proposed(tools[it.name], it.arguments, turn) for it in others]
     checked = await consultation.check(to_check)
 
-    adopted = Adopted()
+    adopted = Adopted(withdrawals(proposed, turn) if WITHDRAW in consultation.specs else [])
     for (target, values), result in zip(revisions.items(), checked, strict=False):
         if result.unsure:
             target.call["must_confirm"] = True

@@ -6,7 +6,7 @@ import pytest
 from graph.bank import in_two_processes, killed_while_paying, make_bank, payments, unknown
 
 from cuegraph import ApprovalError, Context, Needs, Plugin, Result
-from cuegraph.testing import agree, call
+from cuegraph.testing import agree, call, drop
 
 BY_A_MANAGER = {"approver": "manager"}
 PAY, RETURN = call("pay", amount=900), call("return_items", number=7)
@@ -60,6 +60,46 @@ async def test_below_the_threshold_nobody_is_asked(start):
 
     assert (await chat.say("yes")).text == "Returned 100."
     assert await chat.open_approvals() == []
+
+
+@pytest.mark.parametrize("takes_it_back", [drop(), call("withdraw_request", number=1)])
+async def test_the_user_can_withdraw_a_request_that_waits(start, takes_it_back):
+    shop = Shop()
+    chat = await start(shop, RETURN, takes_it_back)
+    approval = await requested(chat)
+
+    reply = await chat.say("Never mind", user="customer")
+
+    assert (reply.status, reply.text) == ("cancelled", "All right, I have dropped that request.")
+    assert await chat.open_approvals() == []
+    with pytest.raises(ApprovalError, match="not open"):
+        await chat.decide("approve", approval, by="manager-1")
+    assert shop.returns == []
+
+
+@pytest.mark.parametrize("at_a_question", [False, True])
+async def test_a_corrected_request_takes_the_place_of_the_one_that_waits(start, at_a_question):
+    other, withdraw = call("return_items", number=8), call("withdraw_request", number=1)
+    script = [other, withdraw] if at_a_question else [[withdraw, other]]
+    chat = await start(Shop(), RETURN, *script)
+    first = await requested(chat)
+    if at_a_question:
+        await chat.say("Return 8", user="customer")
+
+    assert await requested(chat, "I meant 8, in place of 7") != first
+
+
+async def test_of_two_requests_only_the_one_that_is_named_is_withdrawn(start):
+    script = RETURN, call("return_items", number=8), drop(), call("withdraw_request", number=2)
+    chat = await start(Shop(), *script)
+    first = await requested(chat)
+    for message in ("Return 8", "yes", "Cancel one"):
+        await chat.say(message, user="customer")
+    assert len(await chat.open_approvals()) == 2
+
+    await chat.say("The second", user="customer")
+
+    assert await chat.open_approvals() == [first]
 
 
 async def test_an_approval_survives_a_restart_and_runs_once_for_its_requester(start):
