@@ -9,6 +9,7 @@ from cuegraph.state.sources import Source
 from cuegraph.understanding.parsers.words import fold, words
 
 _MARK = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3})*)\]")
+_LEADING_MARKS = re.compile(rf"^(?:\s*{_MARK.pattern})+")  # they belong to the sentence before
 SHARED_WORDS = 0.5  # of an answer with no mark, for a passage to count as its source
 SHARED_IF_SIFTED = 0.2
 
@@ -26,8 +27,16 @@ class Citations:
         self.cited = list(cited)
 
     def unknown_in(self, text: str) -> list[str]:
-        numbers = [n for mark in self._marks(text) for n in map(int, mark.split(","))]
-        return [f"[{n}]" for n in numbers if not 1 <= n <= len(self._passages)]
+        return [f"[{n}]" for n in self._numbers(text) if not 1 <= n <= len(self._passages)]
+
+    def passed_over_by(self, sentence: str) -> set[str]:
+        """If the sentence cites, the text of each passage that the answer has not cited so far."""
+        numbers = self._numbers(_LEADING_MARKS.sub("", sentence))
+        if not numbers:
+            return set()
+        own = [it for n, it in enumerate(self._passages, 1) if n in numbers]
+        quotes = {Source(*it).quote or "" for it in self._passages}
+        return quotes - {Source(*it).quote for it in (*self.cited, *own)}
 
     def removed_from(self, text: str) -> str:
         return _MARK.sub(" ", text) if self._passages else text
@@ -53,8 +62,9 @@ class Citations:
         if not self.cited and own and max(shared, default=0) >= enough:
             self._cite(self._passages[shared.index(max(shared))])
 
-    def _marks(self, text: str) -> list[str]:
-        return _MARK.findall(text) if self._passages else []
+    def _numbers(self, text: str) -> list[int]:
+        marks = _MARK.findall(text) if self._passages else []
+        return [int(number) for mark in marks for number in mark.split(",")]
 
     def _cite(self, passage: list[Any]) -> int:
         if passage not in self.cited:

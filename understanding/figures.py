@@ -1,6 +1,6 @@
 """Finds the numbers, ids and links in a model's text that nothing in the conversation supports."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
@@ -39,7 +39,9 @@ class Figures:
 
     def __init__(self, evidence: Sequence[Any] | None, conventions: Conventions) -> None:
         self._evidence = evidence
+        self._conventions = conventions
         self._language = conventions.base_language
+        self._narrower: dict[frozenset[str], Figures] = {}
 
     @classmethod
     def of(cls, situation: Situation, specs: Sequence[ToolSpec], conventions: Conventions) -> Self:
@@ -59,18 +61,29 @@ class Figures:
         return cls(evidence, conventions)
 
     def unsupported(self, text: str) -> list[str]:
+        """The figures that the evidence lacks, or has in another role."""
         if self._evidence is None:
             return []
+        prose = _ID.sub(" ", _without_links(text))
+        return [*self.missing(text), *self._roles.misplaced(fold(prose))]
+
+    def missing(self, text: str) -> list[str]:
         links = [link.rstrip(".,;:!?/") for link in _LINK.findall(text)]
-        text = _LIST_MARK.sub(" ", _LINK.sub(" ", text))
+        text = _without_links(text)
         prose = _ID.sub(" ", text)
         return [
             *(link for link in links if fold(link.partition("://")[2] or link) not in self._text),
             *(id_ for id_ in _ID.findall(text) if "".join(words(fold(id_))) not in self._joined),
             *(it for it in _NUMBER.findall(_CLOCK.sub(" ", prose)) if not self._has_number(it)),
             *(it[0] for it in _CLOCK.finditer(prose) if not self._has_time(*it.groups())),
-            *self._roles.misplaced(fold(prose)),
         ]
+
+    def without(self, passages: Collection[str]) -> Figures:
+        """The same evidence, less these passages' text."""
+        if (key := frozenset(passages)) not in self._narrower:
+            leaves = [it for it in self._leaves if it not in key]
+            self._narrower[key] = Figures(leaves, self._conventions)
+        return self._narrower[key]
 
     def _has_time(self, hour: str, minute: str) -> bool:
         time = _on_a_dial(hour, minute)
@@ -130,6 +143,11 @@ class Figures:
         listed, spelled = words(self._text), small_numbers(self._language)
         phrases = {*zip(listed, strict=True), *pairwise(listed)}
         return numbers | {Decimal(spelled[it]) for it in phrases & spelled.keys()}
+
+
+def _without_links(text: str) -> str:
+    """Nor is the number of a list's item a figure."""
+    return _LIST_MARK.sub(" ", _LINK.sub(" ", text))
 
 
 def _on_a_dial(hour: str, minute: str) -> tuple[int, int]:

@@ -41,7 +41,14 @@ class CheckedText:
     async def _check(self, sentence: str) -> None:
         failures = self._citations.unknown_in(sentence)
         if may_hold_figures(bare := self._citations.removed_from(sentence)):
-            failures += await in_thread(self._figures.unsupported, bare)
+            failures += await in_thread(self._unsupported, bare, sentence)
         self.unsupported += failures
         if not self.unsupported:
             self._say(well_formed(self._citations.renumbered(sentence)))
+
+    def _unsupported(self, bare: str, sentence: str) -> list[str]:
+        """A reader checks a figure in the passage that is cited for it."""
+        failures = self._figures.unsupported(bare)
+        if failures or not (others := self._citations.passed_over_by(sentence)):
+            return failures
+        return [f"{it} in the cited passage" for it in self._figures.without(others).missing(bare)]

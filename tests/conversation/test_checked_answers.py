@@ -74,6 +74,24 @@ async def test_an_unsupported_figure_is_corrected_before_the_user_sees_it(librar
     assert "nothing here supports" in model.requests[1].text
 
 
+@pytest.mark.parametrize(
+    ("text", "is_shown"),
+    [
+        ("The lamp has 24 months [{kettle}].", False),
+        ("Both: 30 days and 24 months [{kettle}][{lamp}].", True),
+        ("The lamp has 24 months [{lamp}]. In 24 months, descale every 30 days [{kettle}].", True),
+        ("Every 30 days. [{kettle}] The lamp has 24 months. [{lamp}]", True),
+    ],
+)
+async def test_a_figure_must_stand_in_a_passage_that_is_cited(library, text, is_shown):
+    def answer(request):
+        return text.format(kettle=number_of("Kettle", request), lamp=number_of("Lamp", request))
+
+    assistant, model = await library(answer, "I cannot say.")
+    await assistant.ask("Descale the kettle when? And the lamp?")
+    assert ("24 in the cited passage" not in model.requests[-1].text) == is_shown
+
+
 LEAFLET = (
     "Take 50 mg a day for 3 to 5 days. Of 500 patients, 9 had a rash. Ring between 8:30 and 16:00."
 )
