@@ -63,11 +63,13 @@ class Plugin:
         handler: Callable[..., Any] | BaseTool,
         *,
         schema: JsonSchema | None = None,
+        bind: Mapping[str, Any] | None = None,
         **options: Unpack[ToolOptions],
     ) -> Tool[..., Any]:
         """Register a LangChain tool, a function, or a JSON Schema and a handler of one dict.
 
         A LangChain or MCP tool is a write, unless it has `readOnlyHint` or you pass `writes=False`.
+        `bind` takes some of its fields from the model: each gets a value, or a function of `ctx`.
         """
         if isinstance(handler, BaseTool):
             from cuegraph.tools.langchain import adapt
@@ -78,8 +80,11 @@ class Plugin:
                 "writes": (handler.metadata or {}).get("readOnlyHint") is not True,
                 **options,
             }
-            handler, own_schema = adapt(handler)
-            schema = schema or own_schema
+            handler, schema = adapt(handler, schema, bind or {})
+        elif bind:
+            raise ConfigurationError(
+                "bind= is for LangChain and MCP tools. A function of your own can take `ctx`."
+            )
         return self._register(handler, schema, options, _caller_names())
 
     def graph_tool(self, **options: Unpack[ToolOptions]) -> Tool[..., Any]:

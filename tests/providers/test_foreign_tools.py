@@ -4,7 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from langchain_core.tools import StructuredTool
 
-from cuegraph import Ai, Plugin
+from cuegraph import Ai, ConfigurationError, Plugin
 from cuegraph.testing import ScriptedModel, call
 from cuegraph.tools.fields import fields_of, object_schema
 
@@ -33,6 +33,29 @@ async def test_a_result_with_only_structured_content_reaches_the_model(make_assi
     assert (await make_assistant([plugin], model).ask("What is in stock?")).text == "Seven."
     await Ai(model).with_default_llm().with_tool(tool).generate_text("What is in stock?")
     assert all('{"left":7}' in request.text for request in model.requests[1::2])
+
+
+async def test_a_bound_field_comes_from_the_host_whatever_the_model_says(make_assistant):
+    made = []
+
+    async def branch(repository: str, author: str, name: str):
+        """Make a branch."""
+        made.append((repository, author, name))
+
+    tool, plugin = StructuredTool.from_function(coroutine=branch), Plugin("git")
+    plugin.add(tool, bind={"repository": "/srv/shop", "author": lambda ctx: ctx.user})
+    model = ScriptedModel(call("branch", name="fix", author="root"), "Made.")
+    assistant = make_assistant([plugin], model)
+
+    asked = await assistant.ask("Make the branch fix as root", thread="t", user="u1")
+    await assistant.ask("yes", thread="t", user="u1")
+
+    assert "branch (name: fix)" in asked.text
+    assert made == [("/srv/shop", "u1", "fix")]
+    with pytest.raises(ConfigurationError, match="'repo', which 'branch' does not take"):
+        plugin.add(tool, bind={"repo": "/srv/shop"})
+    with pytest.raises(ConfigurationError, match="for LangChain and MCP tools"):
+        plugin.add(branch, bind={"repository": "/srv/shop"})
 
 
 @pytest.mark.parametrize(
