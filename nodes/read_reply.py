@@ -166,5 +166,9 @@ def _what_was_asked(asked: OpenCall, question: PendingQuestion, agreement: Agree
         verdict = "" if agreement == "adds" else ", and has not agreed"
         return f"The user was asked to confirm {asked.tool.name}{verdict}."
     options = question["inquiry"]["options"]
+    if not options and is_boolean(answer_schema(question["inquiry"], asked.asker.tool)):
+        return (
+            f"The user was asked if {asked.field} of {asked.tool.name} is true. A yes means true."
+        )
     listed = f" The options, as label and value: {verbatim(options)}" if options else ""
     return f"The user was asked for {asked.field} of {asked.tool.name}.{listed}"

@@ -10,7 +10,7 @@ from cuegraph.ai.calls import JsonSchema
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.state.draft import Found, evidence_in
 from cuegraph.tools.fields import Field
-from cuegraph.understanding.evidence import Conventions, Doubt, Evidence, alternatives
+from cuegraph.understanding.evidence import Doubt, Evidence, alternatives
 from cuegraph.understanding.judgements import Claim, Judgement
 from cuegraph.understanding.prompt import Situation
 
@@ -41,13 +41,13 @@ class Checked:
 
 
 async def check_values(
-    calls: Sequence[Proposed], situation: Situation, conventions: Conventions, look: Look
+    calls: Sequence[Proposed], situation: Situation, look: Look
 ) -> list[Checked]:
     """Uses what the conversation holds, and takes one second look at all the rest."""
     checked = [Checked(_in_form(call)) for call in calls]
     if not any(it.values or call.unconfirmed for call, it in zip(calls, checked, strict=True)):
         return checked
-    doubted = await in_thread(_doubted_fields, calls, checked, situation, conventions)
+    doubted = await in_thread(_doubted_fields, calls, checked, situation)
 
     claims: list[tuple[Claim, Proposed, Checked]] = []
     for call, result, names in zip(calls, checked, doubted, strict=True):
@@ -70,14 +70,11 @@ async def check_values(
 
 
 def _doubted_fields(
-    calls: Sequence[Proposed],
-    checked: Sequence[Checked],
-    situation: Situation,
-    conventions: Conventions,
+    calls: Sequence[Proposed], checked: Sequence[Checked], situation: Situation
 ) -> list[list[str]]:
     """For each call, the fields for the second look. Those that none can save are refused here."""
-    everything = _evidence(situation, conventions)
-    trusted = _evidence(_without_documents(situation), conventions)
+    everything = _evidence(situation)
+    trusted = _evidence(_without_documents(situation))
     accepted = [pair for found in _results(situation) for pair in found.get("values", {}).items()]
     doubted: list[list[str]] = []
     for call, result in zip(calls, checked, strict=True):
@@ -89,7 +86,9 @@ def _doubted_fields(
                 continue
             if not call.unconfirmed and (name, value) in accepted:
                 continue
-            own = Evidence([], [call.known.get(name), call.offered.get(name)], conventions)
+            own = Evidence(
+                [], [call.known.get(name), call.offered.get(name)], situation.conventions
+            )
             doubts = _left(everything, own, value, schema)
             from_a_document = call.unconfirmed and _left(trusted, own, value, schema) != doubts
             if from_a_document or any(doubt.near_miss for doubt in doubts):
@@ -112,13 +111,13 @@ def _left(evidence: Evidence, own: Evidence, value: Any, schema: JsonSchema) -> 
     return [doubt for doubt in doubts if doubt.path in unsettled]
 
 
-def _evidence(situation: Situation, conventions: Conventions) -> Evidence:
+def _evidence(situation: Situation) -> Evidence:
     """The model's own earlier words are no part of it."""
     history = situation.history
     written = [situation.instructions, *(it["said"] for it in history), situation.message]
     # An error often repeats the value that it refused.
     data = [evidence_in(found) for found in _results(situation) if "failed" not in found]
-    return Evidence(written, data, conventions)
+    return Evidence(written, data, situation.conventions)
 
 
 def _results(situation: Situation) -> list[Found]:

@@ -44,9 +44,9 @@ class Figures:
         self._narrower: dict[frozenset[str], Figures] = {}
 
     @classmethod
-    def of(cls, situation: Situation, specs: Sequence[ToolSpec], conventions: Conventions) -> Self:
+    def of(cls, situation: Situation, specs: Sequence[ToolSpec]) -> Self:
         """All that the model was shown. Its earlier replies count too, having passed this check."""
-        history, now = situation.history, situation.now
+        history, now, conventions = situation.history, situation.now, situation.conventions
         if situation.from_memory and not situation.results:
             return cls(None, conventions)
         results = [*(found for it in history for found in it["results"]), *situation.results]

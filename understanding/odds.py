@@ -83,6 +83,13 @@ async def judge_chat(runner: PromptRunner, message: str) -> bool:
     return odds["Chat"] > odds["Facts"]
 
 
+async def judge_giving_up(runner: PromptRunner, situation: Situation) -> bool:
+    """A small model also drops a request that the user only corrects."""
+    question = situation.history[-1]["replied"][-300:] if situation.history else ""
+    odds = await _odds(runner, "giving_up", question=question, reply=situation.message)
+    return odds["Stop"] >= odds["Other"]
+
+
 async def judge_passage(
     runner: PromptRunner, earlier: Sequence[str], message: str, passage: str
 ) -> float:

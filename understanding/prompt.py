@@ -16,6 +16,7 @@ from cuegraph.runtime.errors import LimitExceededError
 from cuegraph.runtime.text import clip
 from cuegraph.state.chat import Exchange
 from cuegraph.state.draft import Found
+from cuegraph.understanding.parsers.conventions import Conventions
 from cuegraph.understanding.trimming import as_lines, trim
 
 RULES = """\
@@ -55,7 +56,11 @@ class Situation:
     open_requests: Sequence[str] = ()  # each with its values so far
     is_a_reply: bool = False  # whether the message answers a question
     may_agree: bool = False  # whether it may be the yes to a confirmation
-    now: datetime
+    conventions: Conventions
+
+    @property
+    def now(self) -> datetime:
+        return self.conventions.now
 
     @property
     def has_findings(self) -> bool:

@@ -16,7 +16,10 @@ from pydantic_core import from_json, to_json
 from cuegraph.ai import ModelHttpError, PromptRunner, ToolCall, ToolSpec
 from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.json_text import json_values
+from cuegraph.runtime.bridge import in_thread
 from cuegraph.tools.calculator import calculate
+from cuegraph.understanding.odds import judge_giving_up
+from cuegraph.understanding.parsers.moments import readings_in
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
 from cuegraph.understanding.steering import AGREE, DROP, FIND, GO_ON
@@ -33,7 +36,7 @@ REPLY = ToolSpec(
     {"type": "object", "properties": {"text": {"type": "string"}}},
 )
 MOST_CALLS = 6
-OWN_TOKENS = 400  # what this step adds to the prompt, beside the tools
+OWN_TOKENS = 500  # what this step adds to the prompt, beside the tools
 # A small model would rather invent a value than write null, and indented JSON takes it twice as
 # long. llama.cpp takes tokens as text.
 BIAS = {"logit_bias": [[" null", 2.5], ['{"', 5]]}
@@ -59,6 +62,8 @@ async def step_by_schema(
     notes = list(situation.notes)
     if situation.has_findings:
         notes.append(A_CALL_FAILED if "failed" in situation.results[-1] else RESULTS_ARE_IN)
+    elif any(map(_takes_a_date, specs)):
+        notes += await in_thread(_dates_in, situation)
     # Shown the values so far, a small model copies them, and misses what the user has changed.
     system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
     specs = [spec for spec in specs if spec not in (FIND, GO_ON)]  # too much for a small model
@@ -73,7 +78,8 @@ async def step_by_schema(
     schema = _reply_schema([*(spec for spec in specs if not ruled_out.get(spec.name)), REPLY])
     read = partial(_read, has_news=bool(situation.results or situation.is_a_reply))
     reader = _TextReader(on_text, read) if on_text else None
-    bias = BIAS if await runner.gives_probabilities() else {}
+    is_small = await runner.gives_probabilities()
+    bias = BIAS if is_small else {}
     try:
         enforced = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}
         reply = await runner.complete(
@@ -87,6 +93,16 @@ async def step_by_schema(
 
     steps = [it for it in json_values(reply.text) if isinstance(it, dict) and "calls" in it]
     text, calls = read(steps[0]) if steps else (reply.text, [])
+    only_drops = not text and [call.name for call in calls] == [DROP.name]
+    if (
+        only_drops
+        and situation.is_a_reply
+        and is_small
+        and not await judge_giving_up(runner, situation)
+    ):
+        return await step_by_schema(
+            runner, replace(situation, is_a_reply=False), room, specs, on_text
+        )
     if reader:
         reader.catch_up(text)
     return text, calls
@@ -133,11 +149,34 @@ class _TextReader:
 
 
 def _calendar(today: date) -> str:
-    """A small model cannot count days, but it can look them up."""
-    days = [today + timedelta(days) for days in range(8)]
-    names = ["today", "tomorrow", "the day after tomorrow", *["next"] * 5]
-    return "Dates:\n" + "\n".join(
-        f"{name} {day:%A}: {day}" for name, day in zip(names, days, strict=True)
+    """A small model cannot count days, but it can look them up, to the end of next week."""
+    near = ["today", "tomorrow", "the day after tomorrow", *["next"] * 5]
+    lines = ["Dates:"]
+    for ahead in range(14 - today.weekday()):
+        day = today + timedelta(ahead)
+        names = [f"{near[ahead]} {day:%A}"] if ahead < len(near) else []
+        if today.weekday() + ahead >= 7:
+            names.append(f"{day:%A} next week")
+        lines.append(f"{', '.join(names)}: {day}")
+    return "\n".join(lines)
+
+
+def _dates_in(situation: Situation) -> list[str]:
+    """Given a calendar, a small model picks one of its days even for a date that lies outside."""
+    readings = readings_in(situation.message, situation.conventions)
+    days = [it.values[0] for it in readings if len(it.values) == 1]
+    today = situation.now.date()
+    return [
+        f"The message names {it:%B} {it.day}: {it}"
+        for it in days
+        if type(it) is date and it > today
+    ]
+
+
+@per_spec
+def _takes_a_date(spec: ToolSpec) -> bool:
+    return any(
+        it.get("format") == "date" for it in slim(spec).parameters.get("properties", {}).values()
     )
 
 

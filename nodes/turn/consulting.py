@@ -81,7 +81,7 @@ class Consultation:
             history=history,
             message=turn.facts["message"] if subtask is None else subtask,
             results=turn.draft.get("results", []),
-            now=turn.conventions.now,
+            conventions=turn.conventions,
             **circumstances,
         )
         said = [*(exchange["said"] for exchange in history), situation.message]
@@ -140,9 +140,7 @@ class Consultation:
         self, situation: Situation, say: Callable[[str], None], citations: Citations
     ) -> tuple[Proposal, list[str]]:
         """Returns the proposal, and the figures for which the rest of its text was held back."""
-        text = CheckedText(
-            say, Figures.of(self.situation, self.specs, self.turn.conventions), citations
-        )
+        text = CheckedText(say, Figures.of(self.situation, self.specs), citations)
         on_text = text.add if self.turn.context.streams else None
         passing_on, is_whole = asyncio.create_task(text.pass_on()), False
         try:
@@ -164,7 +162,7 @@ class Consultation:
         return await look_at_tools(self.runner, self.situation, own, called)
 
     async def check(self, proposed: Sequence[Proposed]) -> list[Checked]:
-        return await check_values(proposed, self.situation, self.turn.conventions, self._look)
+        return await check_values(proposed, self.situation, self._look)
 
     async def _look(self, situation: Situation, claims: Sequence[Claim]) -> list[Judgement]:
         return await look_at_values(self.runner, situation, self.specs, claims)

@@ -1,8 +1,10 @@
 """On llama.cpp, the step is JSON and each look is judged by the odds of one token."""
 
 import math
+from datetime import date
 
 import pytest
+import time_machine
 
 from cuegraph import Document, Plugin, Result
 from support.openai_server import OpenAiServer, Reply
@@ -80,6 +82,35 @@ async def test_a_write_needs_good_odds_of_a_yes_with_no_reservation(
     await desk.ask("Cancel order 7", thread="t")
     reply = await desk.ask(message, thread="t")
     assert reply.status == ("answered" if confirms else "asking")
+
+
+@pytest.mark.parametrize(
+    ("then", "status"),
+    [
+        ([odds(Stop=0.9)], "cancelled"),
+        ([odds(Other=0.9), step("cancel_order", number=8)], "asking"),
+    ],
+)
+async def test_a_request_is_dropped_only_if_a_look_finds_it_given_up(desk, server, then, status):
+    server.add(step("cancel_order", number=7), YES, NO, step("drop_open_request"), *then)
+    await desk.ask("Cancel order 7", thread="t")
+    reply = await desk.ask("Not 7 but 8", thread="t")
+    assert (reply.status, "number: 8" in reply.text) == (status, status == "asking")
+
+
+@time_machine.travel("2031-05-07 12:00 +0000")
+async def test_it_is_shown_a_calendar_and_the_dates_that_a_library_reads(make_assistant, server):
+    plugin = Plugin("hotel")
+
+    @plugin.tool
+    def rooms(arrival: date): ...
+
+    server.add(step("reply_to_user", text="Welcome."))
+    await make_assistant([plugin], server.options(), timezone="UTC").ask("Hello, on June 3rd")
+    prompt = server.requests[0].text
+    assert "next Monday, Monday next week: 2031-05-12\n" in prompt
+    assert "\nSunday next week: 2031-05-18\n" in prompt
+    assert "June 3: 2031-06-03" in prompt
 
 
 @pytest.fixture
