@@ -1,16 +1,25 @@
-"""Erasing the threads that have been idle for longer than `retention_days`."""
+"""Erasing the threads that have been idle for longer than `retention_days`.
+
+A thread with an open approval or hand-over is kept, since staff have yet to deal with it.
+"""
 
 import asyncio
 import contextvars
 import logging
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from cuegraph.runtime.errors import StorageError
+from cuegraph.threads.database import Sql
 from cuegraph.threads.records import timestamp
-from cuegraph.threads.store import ThreadStore
+from cuegraph.threads.store import ThreadStore, erase
 
 SWEEP_SECONDS = 3600.0
 BATCH = 500
+
+# A thread whose first turn crashed has no `at`, but may hold the record of a write.
+_IDLE = """(at < ? OR (at IS NULL AND created < ?)) AND handover IS NULL AND NOT EXISTS (
+    SELECT 1 FROM cuegraph_approvals WHERE cuegraph_approvals.thread = cuegraph_threads.thread)"""
 
 logger = logging.getLogger("cuegraph")
 
@@ -46,13 +55,24 @@ class Retention:
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def _sweep(self, cutoff: datetime) -> None:
-        # A thread whose first turn crashed has no `at`, but may hold the record of a write.
-        select = """SELECT thread FROM cuegraph_threads
-            WHERE at < ? OR (at IS NULL AND created < ?) LIMIT ?"""
         database, before = self._store.database, timestamp(cutoff)
+
+        def erase_if_idle(thread: str, sql: Sql) -> bool:
+            # In Postgres this locks the row, which a new turn takes first.
+            lock = f"""UPDATE cuegraph_threads SET owner = owner
+                WHERE thread = ? AND {_IDLE} RETURNING 1"""
+            if not sql(lock, thread, before, before) or self._store.queue.first(sql, thread):
+                return False
+            erase(sql, thread)
+            return True
+
+        select = f"SELECT thread FROM cuegraph_threads WHERE {_IDLE} LIMIT ?"
         while True:
             rows = await database.query(select, before, before, BATCH)
-            erased = [await self._store.forget_if_idle(thread, cutoff) for (thread,) in rows]
+            erased = [
+                await database.transact(partial(erase_if_idle, thread), durable=False)
+                for (thread,) in rows
+            ]
             if not any(erased):
                 return
             await database.purge()

@@ -14,7 +14,7 @@ from cuegraph.threads.held import HeldThread, ThreadState
 from cuegraph.threads.listing import Listing
 from cuegraph.threads.message import Message
 from cuegraph.threads.queue import TurnQueue, check_owner
-from cuegraph.threads.records import ThreadUpdate, Turn, decode, timestamp
+from cuegraph.threads.records import ThreadUpdate, Turn, decode
 from cuegraph.threads.saver import stored_checkpoint
 from cuegraph.threads.write_log import untold_writes
 
@@ -85,23 +85,9 @@ class ThreadStore:
         """It reads nothing of the thread, so it works on a damaged one too."""
         await self.queue.cancel(thread, user)
         async with self.queue.hold(thread, user, lambda sql: self.count_turns(sql, thread)) as held:
-            await self.database.transact(lambda sql: _erase(sql, thread))
+            await self.database.transact(lambda sql: erase(sql, thread))
         await self.database.purge()
         return bool(held.loaded)
-
-    async def forget_if_idle(self, thread: str, since: datetime) -> bool:
-        """False if it has had a turn since then, or is having one."""
-
-        def erase_if_idle(sql: Sql) -> bool:
-            # In Postgres this locks the row, which a new turn takes first.
-            lock = """UPDATE cuegraph_threads SET owner = owner
-                WHERE thread = ? AND COALESCE(at, created) < ? RETURNING 1"""
-            if not sql(lock, thread, timestamp(since)) or self.queue.first(sql, thread):
-                return False
-            _erase(sql, thread)
-            return True
-
-        return await self.database.transact(erase_if_idle, durable=False)
 
     async def check(self) -> None:
         """Raises `StorageError` unless the database takes a write.
@@ -122,6 +108,6 @@ class ThreadStore:
         self.queue = TurnQueue(self.database)
 
 
-def _erase(sql: Sql, thread: str) -> None:
+def erase(sql: Sql, thread: str) -> None:
     for table in _TABLES:
         sql(f"DELETE FROM cuegraph_{table} WHERE thread = ?", thread)
