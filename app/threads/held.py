@@ -108,7 +108,8 @@ class HeldThread(StoredWriteLog):
                 sql("DELETE FROM cuegraph_approvals WHERE id = ?", id_)
         for it in opened:
             upsert = """INSERT INTO cuegraph_approvals VALUES (?, ?, ?, ?, ?)
-                ON CONFLICT (id) DO UPDATE SET role = excluded.role, record = excluded.record"""
+                ON CONFLICT (id) DO UPDATE
+                SET role = excluded.role, at = excluded.at, record = excluded.record"""
             at = timestamp(it.at)
             sql(upsert, it.id, it.thread, it.role, at, encode(vars(it) | {"at": at}))
 

@@ -26,6 +26,7 @@ from cuegraph.state.draft import Draft, text_of
 from cuegraph.state.events import Event, Listener, ToolFinished, TurnStarted
 from cuegraph.state.reply import Cause, Reply, Status
 from cuegraph.state.steps import Step
+from cuegraph.state.work import PendingApproval
 from cuegraph.threads.held import HeldThread
 from cuegraph.threads.message import Message
 from cuegraph.threads.records import Approval, Turn
@@ -103,7 +104,7 @@ class TurnRunner:
             self._context.question_unseen = self._context.confirms_writes = True
         seen = message.deciding
         now = before["approvals"].get(seen.id) if seen else None
-        if seen and now and (seen.role, seen.text) != (now["role"], now["shown"]["text"]):
+        if seen and now and (seen.role, seen.text) != _as_staff_see(now):
             raise ApprovalError("That approval has changed since it was read. Read it again.")
 
     async def _converse(self, held: HeldThread) -> Reply:
@@ -229,7 +230,9 @@ class TurnRunner:
     def _opened_approvals(
         self, old: Saved | None, new: Saved | None, at: datetime
     ) -> list[Approval]:
-        before, tools = _thread(old)["approvals"], self._setup.registry.tools
+        """Those that are new or have changed. One that is only asked for again keeps its time."""
+        before = {id_: _as_staff_see(it) for id_, it in _thread(old)["approvals"].items()}
+        tools = self._setup.registry.tools
         return [
             Approval(
                 id=id_,
@@ -242,7 +245,7 @@ class TurnRunner:
                 at=at,
             )
             for id_, it in _thread(new)["approvals"].items()
-            if before.get(id_) != it
+            if before.get(id_) != _as_staff_see(it)
         ]
 
     def _phrases(self, thread: Thread) -> Phrases:
@@ -267,6 +270,10 @@ class TurnRunner:
 
 def _thread(saved: Saved | None) -> Thread:
     return thread_of(saved.values if saved else {})
+
+
+def _as_staff_see(approval: PendingApproval) -> tuple[str, str]:
+    return approval["role"], approval["shown"]["text"]
 
 
 def _in_order(steps: list[Step]) -> list[Step]:

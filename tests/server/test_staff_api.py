@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from cuegraph import ApprovalError, ModelConnectionError
+from cuegraph import ApprovalError, ModelConnectionError, Plugin, Result
 from cuegraph.testing import ScriptedModel, call
 from support.serving import bearer, make_desk, say, serving
 from support.shop import converse
@@ -49,6 +49,37 @@ async def test_an_approval_is_for_its_role_as_it_was_read_and_decided_once(clien
     racing = await asyncio.gather(*(approve(first, at=first["at"]) for _ in range(3)))
     assert sorted(response.status_code for response in racing) == [200, 409, 409]
     assert [it["thread"] for it in await pages_of(client, "staff/approvals")] == ["b", "own"]
+
+
+async def test_an_approval_whose_amount_changed_after_it_was_read_is_refused(
+    make_assistant, storage
+):
+    shop, totals = Plugin("shop"), [900]
+
+    @shop.tool(writes=True, confirm=lambda: f"Refund {totals[-1]}?", approver="manager")
+    def refund():
+        """The user wants money back."""
+        return Result.answer(f"Refunded {totals[-1]}.")
+
+    async def request(total):
+        totals.append(total)
+        await converse(assistant, "A refund", "yes")
+        [approval] = await pages_of(client, "staff/approvals")
+        return approval
+
+    async def approve(approval):
+        path = f"staff/approvals/{approval['id']}/approve"
+        return await client.post(path, json={"at": approval["at"]})
+
+    assistant = make_assistant([shop], ScriptedModel(*[call(refund)] * 3), **storage)
+    async with serving(assistant, staff_keys={"manager-1/manager": "key"}) as client:
+        client.headers.update(bearer("key"))
+        read = await request(900)
+        assert await request(900) == read
+        changed = await request(9000)
+
+        assert "has changed" in (await approve(read)).text
+        assert (await approve(changed)).json()["text"] == "Refunded 9000."
 
 
 async def test_an_approval_that_changes_while_its_decision_waits_is_not_decided(desk):
