@@ -54,8 +54,11 @@ class TurnView:
         self._status("")
         if self._mid_line:
             terminal.show()
-        for number, option in enumerate(reply.question.options if reply.question else (), 1):
-            terminal.show(f"  {number}. {option}")
+        options = reply.question.options if reply.question else []
+        # Beside labels that hold numbers, the reply "2" could mean a label or a place in the list.
+        numbered = not any(map(str.isnumeric, "".join(options)))
+        for number, option in enumerate(options, 1):
+            terminal.show(f"  {number}. {option}" if numbered else f"  - {option}")
         if reply.sources:
             terminal.show()
         for source in reply.sources:

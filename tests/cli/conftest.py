@@ -35,6 +35,11 @@ def harbour_master() -> Result:
     """The user wants a person."""
     return Result.handover("They want a person.")
 
+@plugin.tool
+def berth(number: int = 0) -> Result:
+    """The user wants a berth."""
+    return Result.answer("Booked.") if number else Result.ask("number", "Which?", ["2", "1"])
+
 plugins = [plugin]
 assistant = Assistant(plugins)
 number = 7

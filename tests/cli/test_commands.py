@@ -72,6 +72,12 @@ def test_a_question_shows_its_options_and_how_to_answer(cuegraph, model):
     assert answered.out.endswith("cystic-fibrosis.condition.md\n")
 
 
+def test_options_that_hold_numbers_are_not_numbered(cuegraph, model):
+    model.add([call("berth")])
+
+    assert cuegraph("ask", "A berth", *HARBOUR).out == "Which?\n  - 2\n  - 1\n"
+
+
 def test_a_thread_keeps_its_language_and_time_zone(cuegraph, model):
     model.add([call("tide")], [call("tide")])
 
