@@ -47,7 +47,7 @@ class ExpectedTurn(_Strict):
     """A message, with what must come of it.
 
     `calls` lists every tool that runs in the turn. Left out, the runs are not checked. The reply
-    must be an answer, unless it `asks`, `waits` for staff or `declines`.
+    must be an answer, unless it `asks`, `waits` for staff, `declines` or `cancels`.
     """
 
     message: str = Field(min_length=1)
@@ -55,15 +55,18 @@ class ExpectedTurn(_Strict):
     asks: ExpectedQuestion | None = None
     waits: bool = False
     declines: bool = False
+    cancels: bool = False  # the user says no to a confirmation, or gives the request up
     contains: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _expects_something_possible(self) -> Self:
-        endings = sum(map(bool, (self.asks, self.waits, self.declines)))
+        endings = sum(map(bool, (self.asks, self.waits, self.declines, self.cancels)))
         if endings > 1:
-            raise ValueError("asks, waits and declines cannot go with one another")
+            raise ValueError("asks, waits, declines and cancels cannot go with one another")
         if not (endings or self.contains or self._lists_runs()):
-            raise ValueError("it expects nothing: add calls, asks, waits, declines or contains")
+            raise ValueError(
+                "it expects nothing: add calls, asks, waits, declines, cancels or contains"
+            )
         return self
 
     def _lists_runs(self) -> bool:

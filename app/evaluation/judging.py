@@ -156,7 +156,8 @@ def _is_run_of(call: ExpectedCall, step: Step) -> bool:
 def _reply_problems(turn: ExpectedTurn, reply: Reply) -> Iterator[str]:
     asked, wanted = reply.question, turn.asks
     if wanted is None:
-        expected = "declined" if turn.declines else "waiting" if turn.waits else "answered"
+        endings = {"declined": turn.declines, "waiting": turn.waits, "cancelled": turn.cancels}
+        expected = next(filter(endings.get, endings), "answered")
         fits = reply.status == expected
     else:
         expected = f"asking for {wanted.tool}" + (f".{wanted.field}" if wanted.field else "")

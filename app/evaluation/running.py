@@ -76,7 +76,7 @@ async def evaluate(
 async def case_from_thread(assistant: Assistant, thread: str, *, user: str | None = None) -> Case:
     """A case that expects what happened in a stored thread, up to the first turn by staff."""
     turns = list(takewhile(lambda it: it.by is None, await assistant.history(thread, user=user)))
-    turns = [turn for turn in turns if turn.reply.status != "cancelled"]
+    turns = [turn for turn in turns if turn.reply.cause != "stopped"]
     if not turns:
         raise InvalidInputError(f"Thread {thread!r} has no finished turn to make a case of.")
     *earlier, last = map(_as_expected, turns)
@@ -92,6 +92,7 @@ def _as_expected(turn: Turn) -> dict[str, Any]:
         "asks": asked and {"tool": asked.tool, "field": asked.field},
         "waits": not asked and reply.status == "waiting",
         "declines": not asked and reply.status == "declined",
+        "cancels": not asked and reply.status == "cancelled",
     }
 
 
@@ -137,7 +138,7 @@ async def _converse(
 
 
 def _is_spoiled(reply: Reply) -> bool:
-    return reply.status in ("failed", "cancelled")
+    return reply.status == "failed" or reply.cause == "stopped"
 
 
 class _Journal:

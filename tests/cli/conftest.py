@@ -40,6 +40,11 @@ def berth(number: int = 0) -> Result:
     """The user wants a berth."""
     return Result.answer("Booked.") if number else Result.ask("number", "Which?", ["2", "1"])
 
+@plugin.tool(writes=True)
+def leave() -> Result:
+    """The user gives up their berth."""
+    return Result.answer("Fair winds.")
+
 plugins = [plugin]
 assistant = Assistant(plugins)
 number = 7

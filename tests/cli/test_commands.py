@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from cuegraph import Assistant, Reply
+from cuegraph.evaluation import load_cases
 from cuegraph.testing import call, decline
 from support.openai_server import Failure, OpenAiServer
 
@@ -114,6 +115,18 @@ def test_a_thread_is_printed_as_a_case_for_eval(cuegraph, model, folder):
     (folder / "cases.yaml").write_text(cuegraph("case", "t", *HARBOUR).out)
 
     assert [cuegraph("eval", "cases.yaml", *HARBOUR).status for _ in range(2)] == [0, 1]
+
+
+def test_a_case_keeps_a_no_and_goes_on_after_it(cuegraph, model, folder):
+    model.add(*[[call("leave")], TIDE] * 2)
+    for message in ["Let me leave", "no", "Tide in Dover?"]:
+        cuegraph("ask", message, *HARBOUR, "--thread", "t")
+
+    (folder / "cases.yaml").write_text(cuegraph("case", "t", *HARBOUR).out)
+
+    [case] = load_cases("cases.yaml")
+    assert (case.earlier[1].message, case.earlier[1].cancels) == ("no", True)
+    assert cuegraph("eval", "cases.yaml", *HARBOUR).status == 0
 
 
 def test_a_folder_of_documents_makes_a_cited_assistant(cuegraph, model, monkeypatch):
