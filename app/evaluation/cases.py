@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Discriminator,
@@ -17,6 +18,7 @@ from pydantic import (
 )
 
 from cuegraph.runtime.errors import InvalidInputError
+from cuegraph.state.preferences import checked_language, checked_locale, checked_timezone
 
 
 class _Strict(BaseModel):
@@ -89,6 +91,9 @@ class Case(ExpectedTurn):
     id: str = ""  # by default, its messages
     group: str = ""
     user: str | None = None
+    language: Annotated[str, AfterValidator(checked_language)] | None = None
+    locale: Annotated[str, AfterValidator(checked_locale)] | None = None
+    timezone: Annotated[str, AfterValidator(checked_timezone)] | None = None
     earlier: tuple[_EarlierTurn, ...] = ()
     writes: tuple[ExpectedCall, ...] | None = None
 
@@ -105,13 +110,18 @@ class Case(ExpectedTurn):
         return [it if isinstance(it, str) else it.message for it in (*self.earlier, self)]
 
     @property
+    def preferences(self) -> dict[str, Any]:
+        return self.model_dump(include={"language", "locale", "timezone"}, exclude_none=True)
+
+    @property
     def needs_earlier_replies(self) -> bool:
         return self.writes is not None or not all(isinstance(it, str) for it in self.earlier)
 
     def to_yaml(self) -> str:
         """The case as an entry to add to a YAML file, in the order of the conversation."""
         fields = self.model_dump(mode="json", exclude_defaults=True)
-        first = {key: fields[key] for key in ("id", "group", "user", "earlier") if key in fields}
+        keys = ("id", "group", "user", *self.preferences, "earlier")
+        first = {key: fields[key] for key in keys if key in fields}
         return yaml.safe_dump([first | fields], sort_keys=False, allow_unicode=True)
 
 

@@ -81,6 +81,7 @@ async def case_from_thread(assistant: Assistant, thread: str, *, user: str | Non
         raise InvalidInputError(f"Thread {thread!r} has no finished turn to make a case of.")
     *earlier, last = map(_as_expected, turns)
     writes = _as_calls(writes_in([turn.reply for turn in turns], _write_tools(assistant)))
+    last |= await assistant._threads.preferences(thread)
     return Case.model_validate(dict(last, id=thread, user=user, earlier=earlier, writes=writes))
 
 
@@ -129,7 +130,9 @@ async def _converse(
     thread, replies = f"eval-{uuid.uuid4().hex}", []
     try:
         for message in case.messages:
-            replies.append(await assistant.ask(message, thread=thread, user=case.user))
+            replies.append(
+                await assistant.ask(message, thread=thread, user=case.user, **case.preferences)
+            )
             if _is_spoiled(replies[-1]):
                 break
     finally:
@@ -185,5 +188,5 @@ class _Journal:
     def _key(self, case: Case) -> str:
         # A case that format 1 could not have served gets a key that format 1 never wrote.
         extra = [{"user": case.user}] if case.user or case.needs_earlier_replies else []
-        said = json.dumps([self._setup, case.id, *case.messages, *extra])
+        said = json.dumps([self._setup, case.id, *case.messages, *extra, *case.preferences.items()])
         return hashlib.sha256(said.encode()).hexdigest()

@@ -9,13 +9,15 @@ from typing import Any
 
 from cuegraph.runtime.bridge import renew_after_fork
 from cuegraph.runtime.errors import InvalidInputError
+from cuegraph.state.chat import thread_of
+from cuegraph.state.preferences import Preferences
 from cuegraph.threads.database import Database, Sql
 from cuegraph.threads.held import HeldThread, ThreadState
 from cuegraph.threads.listing import Listing
 from cuegraph.threads.message import Message
 from cuegraph.threads.queue import TurnQueue, check_owner
 from cuegraph.threads.records import ThreadUpdate, Turn, decode
-from cuegraph.threads.saver import stored_checkpoint
+from cuegraph.threads.saver import Saved, stored_checkpoint
 from cuegraph.threads.write_log import untold_writes
 
 ROOM_BYTES = 2**20  # after a failure, the database is well again once it takes this much
@@ -60,6 +62,12 @@ class ThreadStore:
         if not (rows := await self.database.query(select, thread)):
             raise InvalidInputError(f"There is no thread {thread!r}.")
         return rows[0][0]  # type: ignore[no-any-return]
+
+    async def preferences(self, thread: str) -> Preferences:
+        data = await self.database.transact(
+            lambda sql: stored_checkpoint(sql, thread), durable=False
+        )
+        return thread_of(Saved.from_bytes(data).values if data else {})["preferences"]
 
     async def catch_up(self, thread: str, user: str | None, after: int, limit: int) -> ThreadUpdate:
         def read(sql: Sql) -> tuple[ThreadUpdate, Sequence[Sequence[Any]]]:

@@ -129,6 +129,18 @@ def test_a_case_keeps_a_no_and_goes_on_after_it(cuegraph, model, folder):
     assert cuegraph("eval", "cases.yaml", *HARBOUR).status == 0
 
 
+def test_a_case_is_replayed_in_its_threads_language_and_time_zone(cuegraph, model, folder):
+    model.add([call("leave")], [call("leave")])
+    preferences = ("--language", "hu", "--timezone", "Asia/Tokyo")
+    for message in ["Elmegyek", "igen"]:
+        cuegraph("ask", message, *HARBOUR, "--thread", "t", *preferences)
+
+    (folder / "cases.yaml").write_text(cuegraph("case", "t", *HARBOUR).out)
+
+    assert cuegraph("eval", "cases.yaml", *HARBOUR).status == 0
+    assert ["+0900" in request.text for request in model.requests] == [True, True]
+
+
 def test_a_folder_of_documents_makes_a_cited_assistant(cuegraph, model, monkeypatch):
     model.add("It costs 12 euros.")
     monkeypatch.setattr("sys.stdin", io.StringIO("\ufeffWhat does mooring a yacht cost?\r\n\r\n"))
