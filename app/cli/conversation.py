@@ -21,10 +21,8 @@ _KEYS = "Ctrl-C stops an answer, /new starts afresh, and Ctrl-D or /quit leaves.
 
 
 async def ask(arguments: Namespace) -> int:
-    thread, preferences = (
-        arguments.thread or _new_thread(),
-        await checked_preferences(vars(arguments)),
-    )
+    thread = arguments.thread or _new_thread()
+    preferences = await checked_preferences(vars(arguments))
     async with open_assistant(arguments) as assistant:
         mention_default_model(assistant, arguments)
         if not arguments.json:
@@ -41,10 +39,7 @@ async def ask(arguments: Namespace) -> int:
 
 
 async def chat(arguments: Namespace) -> int:
-    thread, preferences = (
-        arguments.thread or _new_thread(),
-        await checked_preferences(vars(arguments)),
-    )
+    preferences = await checked_preferences(vars(arguments))
     async with open_assistant(arguments) as assistant:
         mention_default_model(assistant, arguments)
         await _load_models(assistant)
@@ -52,19 +47,19 @@ async def chat(arguments: Namespace) -> int:
             from cuegraph.demo import EXAMPLES, NOTICE
 
             terminal.note("\n  ".join([f"A genetics helpdesk. {NOTICE} Try:", *EXAMPLES]))
-        return await _converse(assistant, thread, preferences)
+        return await _converse(assistant, arguments.thread or _new_thread(), preferences)
 
 
 async def _load_models(assistant: Assistant) -> None:
-    """So that downloads, and a missing key, come before the first prompt."""
+    """Loads them now, so that a download or a missing key shows before the first prompt."""
     await assistant.ai.with_default_llm().has_native_tools()
-    embeddings, routes = assistant.knowledge.embeddings, any(p.tools for p in assistant.plugins)
-    if routes and embeddings and is_local(embeddings.model):
+    embeddings, has_tools = assistant.knowledge.embeddings, any(p.tools for p in assistant.plugins)
+    if has_tools and embeddings and is_local(embeddings.model):
         await embeddings.embed(["Hello"])
 
 
 async def _converse(assistant: Assistant, thread: str, preferences: Preferences) -> int:
-    """A person goes on after a failed or stopped turn. A script ends there, with its status."""
+    """At a keyboard the chat goes on after a failed or stopped turn. Piped input ends there."""
     at_keyboard, spoken, shown = sys.stdin.isatty(), False, set[datetime]()
     await _show_staff_turns(assistant, thread, shown)
     async for line in _typed_lines() if at_keyboard else _piped_lines():

@@ -15,7 +15,7 @@ async def eval(arguments: Namespace) -> int:
     async with open_assistant(arguments) as assistant:
         mention_default_model(assistant, arguments)
         settings = assistant.settings
-        journal = settings.data.expanduser() / "eval.journal" if settings.data else None
+        journal = settings.data / "eval.journal" if settings.data else None
         if journal and arguments.fresh:
             journal.unlink(missing_ok=True)
         with bars() as update:

@@ -2,8 +2,9 @@
 
 import sys
 import traceback
+from annotationlib import Format
 from argparse import Namespace
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial, reduce
 from importlib import import_module
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def build_assistant(arguments: Namespace) -> Assistant:
-    """It has opened nothing yet, and loaded no model."""
+    """The assistant that the flags describe. It has not opened a store or loaded a model yet."""
     from cuegraph import Assistant
     from cuegraph.tools.plugin import DEFAULT
 
@@ -41,7 +42,7 @@ def build_assistant(arguments: Namespace) -> Assistant:
                 )
         return app
     make = app if isfunction(app) else None
-    if make and not any(it.kind is it.VAR_KEYWORD for it in signature(make).parameters.values()):
+    if make and not _takes_options(make):
         raise ConfigurationError(
             f"--app needs {arguments.app} to take **options for its Assistant."
         )
@@ -91,7 +92,7 @@ async def open_knowledge(arguments: Namespace) -> AsyncIterator[tuple[Knowledge,
             yield assistant.knowledge, assistant.domain
         return
     settings = _settings(arguments)
-    if not (settings.neo4j or (settings.data and settings.data.expanduser().is_dir())):
+    if not (settings.neo4j or (settings.data and settings.data.is_dir())):
         raise InvalidInputError(
             f"There is no data folder {settings.data}. Run `cuegraph ingest` first, or set --data."
         )
@@ -177,6 +178,12 @@ def _import_module(module: str) -> ModuleType:
         raise ConfigurationError(
             f"--app cannot import {module}: {type(error).__name__}: {error}{where}."
         ) from error
+
+
+def _takes_options(make: Callable[..., Any]) -> bool:
+    # Its annotations may name what is imported only for type checkers.
+    parameters = signature(make, annotation_format=Format.FORWARDREF).parameters
+    return any(it.kind is it.VAR_KEYWORD for it in parameters.values())
 
 
 def _as_plugins(app: Any, target: str) -> list[Plugin]:

@@ -48,7 +48,9 @@ def leave() -> Result:
 plugins = [plugin]
 assistant = Assistant(plugins)
 number = 7
-make = lambda **options: Assistant(plugins, **options)
+
+def make(**options: OnlyForTypeCheckers):
+    return Assistant(plugins, **options)
 '''
 
 
