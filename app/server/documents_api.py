@@ -10,13 +10,12 @@ from cuegraph.knowledge import Document
 from cuegraph.knowledge.documents import DocumentEntry, file_name
 from cuegraph.runtime.errors import ConfigurationError, InvalidInputError
 from cuegraph.server.errors import HttpError
-from cuegraph.server.paging import Limit
+from cuegraph.server.parameters import Limit, Offset
 from cuegraph.server.schemas import json_response
 
 MAX_DOCUMENT_BYTES = 8 * 2**20
 
 DocumentId = Annotated[str, Query(min_length=1, max_length=4096)]
-Offset = Annotated[int, Query(ge=0)]
 
 
 class StoredDocument(BaseModel):
@@ -49,7 +48,7 @@ def add_documents_api(api: APIRouter, assistant: Assistant) -> None:
         return await worker.run(lambda store: store.library.entries(name))
 
     async def keys_of(id_: str) -> list[str]:
-        """An exact id, since `forget` would take any other for a folder."""
+        """Refuses any but a document's exact id, since `forget` also takes a folder."""
         if keys := [entry.key for entry in await entries() if entry.source == id_]:
             return keys
         raise HttpError(404, "no_such_document", f"There is no document {id_!r:.200}.")

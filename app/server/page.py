@@ -1,6 +1,6 @@
 """The chat page and the console. Their files hold no secret, so they need no key."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -50,22 +50,7 @@ def add_pages(
     async def console_page() -> Response:
         return render("console.html", "en")
 
-    router.add_api_route("/", chat_page, include_in_schema=False)
-    if console:
-        router.add_api_route("/console", console_page, include_in_schema=False)
     assets = dict(_assets(files("cuegraph.server") / "static"))
-    router.add_api_route("/chat-assets/{name:path}", _sending(assets), include_in_schema=False)
-
-
-def _assets(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, bytes]]:
-    for file in folder.iterdir():
-        if file.is_dir():
-            yield from _assets(file, f"{prefix}{file.name}/")
-        elif file.name.rpartition(".")[2] in _TYPES:
-            yield prefix + file.name, file.read_bytes()
-
-
-def _sending(assets: dict[str, bytes]) -> Callable[[str, Request], Awaitable[Response]]:
     tags = {name: f'"{sha256(content).hexdigest()[:16]}"' for name, content in assets.items()}
 
     async def asset(name: str, request: Request) -> Response:
@@ -76,4 +61,15 @@ def _sending(assets: dict[str, bytes]) -> Callable[[str, Request], Awaitable[Res
             return Response(status_code=304, headers=headers)
         return Response(assets[name], headers=headers, media_type=_TYPES[name.rpartition(".")[2]])
 
-    return asset
+    router.add_api_route("/", chat_page, include_in_schema=False)
+    if console:
+        router.add_api_route("/console", console_page, include_in_schema=False)
+    router.add_api_route("/chat-assets/{name:path}", asset, include_in_schema=False)
+
+
+def _assets(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    for file in folder.iterdir():
+        if file.is_dir():
+            yield from _assets(file, f"{prefix}{file.name}/")
+        elif file.name.rpartition(".")[2] in _TYPES:
+            yield prefix + file.name, file.read_bytes()

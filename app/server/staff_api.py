@@ -1,25 +1,24 @@
 """What staff do with conversations: decide approvals, answer hand-overs, and look into mishaps."""
 
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from fastapi import APIRouter, Depends, Path, Response
+from fastapi import APIRouter, Depends, Response
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from cuegraph.assistant import ID_CHARS, Assistant
+from cuegraph.assistant import Assistant
 from cuegraph.evaluation import case_from_thread
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.runtime.errors import ApprovalError
 from cuegraph.server import schemas
 from cuegraph.server.errors import HttpError
 from cuegraph.server.guards import Staff, require_json
-from cuegraph.server.paging import After, Limit, TurnsHad
+from cuegraph.server.parameters import After, AfterTurn, Id, Limit
 from cuegraph.server.schemas import json_response, longest_body
 from cuegraph.server.turns import IdempotencyKey
 from cuegraph.threads import records
 from cuegraph.threads.listing import Having
 from cuegraph.threads.records import Approval, ThreadSummary
 
-Id = Annotated[str, Path(min_length=1, max_length=ID_CHARS)]
 _THREAD = "/threads/{thread:path}"  # an id that came from Python or AG-UI may hold a slash
 
 
@@ -59,7 +58,7 @@ class StaffUpdate(schemas.ThreadUpdate):
 
 
 def add_approvals_api(api: APIRouter, assistant: Assistant, caller: Any) -> None:
-    async def as_read(id_: str, decision: Decision, staff: Staff) -> Approval:
+    async def decidable(id_: str, decision: Decision, staff: Staff) -> Approval:
         approval = await assistant.approval(id_)
         if approval.role not in staff.roles:
             raise HttpError(403, "not_your_role", f"That is for the role {approval.role!r}.")
@@ -79,16 +78,16 @@ def add_approvals_api(api: APIRouter, assistant: Assistant, caller: Any) -> None
         found = sorted((it for page in pages for it in page), key=lambda it: (it.at, it.id))
         return json_response(found[:limit])
 
-    @api.post("/approvals/{id}/approve", **_acting(assistant))
+    @api.post("/approvals/{id}/approve", **_json_route(assistant))
     async def approve(id: Id, body: Decision, staff: Staff = caller) -> Response:
         """Run the write. Its outcome joins the user's thread."""
-        reply = await assistant.approve(await as_read(id, body, staff), by=staff.id)
+        reply = await assistant.approve(await decidable(id, body, staff), by=staff.id)
         return json_response(schemas.Reply.of(reply))
 
-    @api.post("/approvals/{id}/reject", **_acting(assistant))
+    @api.post("/approvals/{id}/reject", **_json_route(assistant))
     async def reject(id: Id, body: Rejection, staff: Staff = caller) -> Response:
         """Drop the write."""
-        approval = await as_read(id, body, staff)
+        approval = await decidable(id, body, staff)
         reply = await assistant.reject(approval, by=staff.id, reason=body.reason)
         return json_response(schemas.Reply.of(reply))
 
@@ -103,14 +102,14 @@ def add_conversations_api(api: APIRouter, assistant: Assistant, caller: Any) -> 
         return json_response(threads)
 
     @api.get(f"{_THREAD}/messages", response_model=StaffUpdate)
-    async def read_thread(thread: Id, after: TurnsHad = 0) -> Response:
+    async def read_thread(thread: Id, after: AfterTurn = 0) -> Response:
         """Up to 50 turns that follow those you have, with the causes of their failures."""
         owner = await assistant.owner(thread)
         update = await assistant.catch_up(thread, user=owner, after=after)
         turns = [StaffTurn.of(turn) for turn in update.turns]
         return json_response(StaffUpdate.of(update, turns, owner))
 
-    @api.post(f"{_THREAD}/messages", **_acting(assistant))
+    @api.post(f"{_THREAD}/messages", **_json_route(assistant))
     async def post(
         thread: Id, body: Post, idempotency_key: IdempotencyKey = None, staff: Staff = caller
     ) -> Response:
@@ -140,7 +139,7 @@ def add_conversations_api(api: APIRouter, assistant: Assistant, caller: Any) -> 
         return Response(await in_thread(case.to_yaml), 200, headers, "application/yaml")
 
 
-def _acting(assistant: Assistant) -> dict[str, Any]:
+def _json_route(assistant: Assistant) -> dict[str, Any]:
     """The options of a route that takes JSON and gives a reply."""
     return {
         "response_model": schemas.Reply,

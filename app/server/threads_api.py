@@ -2,21 +2,19 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
-from cuegraph.assistant import ID_CHARS, Assistant
+from cuegraph.assistant import Assistant
 from cuegraph.server import schemas
 from cuegraph.server.capacity import Capacity
 from cuegraph.server.guards import require_json
-from cuegraph.server.paging import After, Limit, TurnsHad
+from cuegraph.server.parameters import After, AfterTurn, Id, Limit
 from cuegraph.server.schemas import ErrorBody, Message, json_response, longest_body, to_json
 from cuegraph.server.turns import IdempotencyKey, TurnResponse
 from cuegraph.state.events import Event, TextDelta, TurnFinished
 from cuegraph.state.reply import Reply
-
-Thread = Annotated[str, Path(min_length=1, max_length=ID_CHARS)]
 
 _EVENTS = """The reply or, with `stream`, these events: `turn_started`, `text`, `tool_started`,
 `tool_progress`, `tool_finished`, and at the end `turn_finished` or `error`."""
@@ -70,7 +68,7 @@ def add_threads_api(api: APIRouter, assistant: Assistant, caller: Any, capacity:
 
     @api.post("/threads/{thread}/messages", **turn_route)
     async def send_message(
-        thread: Thread,
+        thread: Id,
         body: Message,
         request: Request,
         idempotency_key: IdempotencyKey = None,
@@ -86,14 +84,14 @@ def add_threads_api(api: APIRouter, assistant: Assistant, caller: Any, capacity:
         return json_response([schemas.ThreadSummary(**vars(thread)) for thread in threads])
 
     @api.get("/threads/{thread}", response_model=schemas.ThreadUpdate)
-    async def catch_up(thread: Thread, after: TurnsHad = 0, user: str | None = caller) -> Response:
+    async def catch_up(thread: Id, after: AfterTurn = 0, user: str | None = caller) -> Response:
         """Up to 50 turns that follow those you have, and what is running on any replica."""
         update = await assistant.catch_up(thread, user=user, after=after)
         turns = [schemas.Turn.of(turn) for turn in update.turns]
         return json_response(schemas.ThreadUpdate.of(update, turns, user))
 
     @api.get("/threads/{thread}/messages", response_model=list[schemas.Turn])
-    async def history(thread: Thread, user: str | None = caller) -> Response:
+    async def history(thread: Id, user: str | None = caller) -> Response:
         """Every turn of the thread, oldest first."""
         encoded = []
         for turn in await assistant.history(thread, user=user):
@@ -102,11 +100,11 @@ def add_threads_api(api: APIRouter, assistant: Assistant, caller: Any, capacity:
         return json_response(b"[%b]" % b",".join(encoded))
 
     @api.post("/threads/{thread}/cancel")
-    async def cancel(thread: Thread, user: str | None = caller) -> schemas.Cancelled:
+    async def cancel(thread: Id, user: str | None = caller) -> schemas.Cancelled:
         """Stop the thread's running turn, on whichever replica, and wait until it has ended."""
         return schemas.Cancelled(cancelled=await assistant.cancel(thread, user=user))
 
     @api.delete("/threads/{thread}")
-    async def forget(thread: Thread, user: str | None = caller) -> schemas.Forgotten:
+    async def forget(thread: Id, user: str | None = caller) -> schemas.Forgotten:
         """Stop and erase the thread."""
         return schemas.Forgotten(forgotten=await assistant.forget(thread, user=user))

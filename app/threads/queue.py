@@ -32,7 +32,7 @@ class Ticket[T]:
     done: Future[None] = field(default_factory=Future)
 
     def assert_held(self, sql: Sql) -> None:
-        """Refuse to write for a process that the others have taken for dead."""
+        """Raises if another process took this one for dead, and removed the ticket."""
         touch = "UPDATE cuegraph_tickets SET holder = holder WHERE ticket = ? RETURNING 1"
         if not sql(touch, self.number):
             raise StorageError("This turn lost its hold on the thread, so it was not stored.")
@@ -47,7 +47,7 @@ class TurnQueue:
         self._tickets: dict[int, Ticket[Any]] = {}
         self._last: dict[str, Ticket[Any]] = {}
         self._arriving: dict[str, Future[None]] = {}
-        self._unreturned: set[int] = set()  # the database was away when their turns ended
+        self._unreturned: set[Ticket[Any]] = set()  # the database was down when their turns ended
         self._closing = False
         self.has_failed = False  # whether the database has failed a turn; a health check clears it
         self._lock = threading.Lock()  # sync callers bring a second event loop
@@ -181,7 +181,7 @@ class TurnQueue:
         try:
             await self._database.transact(ticket.give_back, durable=False)
         except StorageError:
-            self._unreturned.add(ticket.number)  # other processes would wait for it for ever
+            self._unreturned.add(ticket)  # other processes would wait for it for ever
             self._watch()
             raise
 
@@ -207,16 +207,19 @@ class TurnQueue:
             if not (self._tickets or self._unreturned):
                 return
             with suppress(StorageError):  # the turns themselves will report it
-                for number in list(self._unreturned):
-                    await self._database.transact(Ticket("", lambda: None, number).give_back)
-                    self._unreturned.discard(number)
+                for ticket in list(self._unreturned):
+                    await self._database.transact(ticket.give_back)
+                    self._unreturned.discard(ticket)
                 for (number,) in await self._database.query(cancelled):
-                    if ticket := self._tickets.get(number):
-                        ticket.on_cancel()
+                    if running := self._tickets.get(number):
+                        running.on_cancel()
 
 
 def check_owner(sql: Sql, thread: str, user: str | None) -> bool:
-    """Refuse another user's thread. False if there is none: read no more, for one may appear."""
+    """Refuses another user's thread, and returns whether the thread exists.
+
+    After False, read nothing of it: another user may start it at any moment.
+    """
     rows = sql("SELECT owner FROM cuegraph_threads WHERE thread = ?", thread)
     _refuse_others(rows, thread, user)
     return bool(rows)

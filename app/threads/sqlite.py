@@ -56,7 +56,7 @@ class SqliteDatabase:
 
     def is_alive(self, sql: Sql, holder: str) -> bool:
         """A process holds a file lock, which the system frees however the process ends."""
-        if holder == self.holder or self._folder is None:
+        if self._folder is None:
             return True
         try:
             with _life_sign(self._folder, holder):

@@ -1,11 +1,12 @@
-"""Which page of a list a request asks for."""
+"""The parameters with which a request names an item, or a page of a list."""
 
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import Depends, Query
+from fastapi import Depends, Path, Query
 from pydantic import AwareDatetime
 
+from cuegraph.assistant import ID_CHARS
 from cuegraph.runtime.errors import InvalidInputError
 from cuegraph.threads.listing import Place
 
@@ -23,6 +24,8 @@ async def _place(
     return Place(after_at, after_id)
 
 
+Id = Annotated[str, Path(min_length=1, max_length=ID_CHARS)]
 After = Annotated[Place | None, Depends(_place)]
 Limit = Annotated[int, Query(ge=1, le=200)]
-TurnsHad = Annotated[int, Query(ge=0, description="How many turns you have.")]
+Offset = Annotated[int, Query(ge=0)]
+AfterTurn = Annotated[int, Query(ge=0, description="How many turns you have.")]
