@@ -43,7 +43,7 @@ class Run(ag_ui.RunAgentInput):
     @model_validator(mode="before")
     @classmethod
     def _without_what_is_ignored(cls, body: Any) -> Any:
-        """Validation goes on after an error, so it would take long over thousands of parts."""
+        """Keeps only the last message. Validating thousands of unread ones would take long."""
         if not (isinstance(body, dict) and isinstance(body.get("messages"), list)):
             raise ValueError("A run must be an object with a list of messages")
         last = [it for it in body["messages"][-1:] if isinstance(it, dict)]

@@ -11,7 +11,7 @@ BYTES_PER_SECOND = 16 * 2**20  # a large body leaves the event loop to the other
 
 
 class JsonRequest(Request):
-    """Counts as the body arrives. 8 MB of `{},` would stop the event loop for seconds."""
+    """Refuses a body with too many parts. Parsing 8 MB of `{},` would block for seconds."""
 
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):

@@ -78,7 +78,7 @@ def create_router(
 
 
 def origins(allowed: Collection[str]) -> list[str]:
-    """As browsers send them."""
+    """The allowed origins, checked, and spelt as browsers send them."""
     found = [origin.rstrip("/").lower() for origin in allowed]
     if wrong := [origin for origin in found if "://" not in origin or "*" in origin]:
         raise ConfigurationError(f"{wrong[0]!r} is no origin. List each, like https://app.example.")
@@ -109,10 +109,12 @@ def _staff_member(staff: Callable[..., Any]) -> Any:
 
 def _about(assistant: Assistant, examples: Sequence[str] | None, user: str | None) -> About:
     names = [plugin.name for plugin in assistant.plugins]
-    in_turns = chain.from_iterable(zip_longest(*(tool.examples for tool in assistant.tools)))
+    interleaved = chain.from_iterable(zip_longest(*(tool.examples for tool in assistant.tools)))
     return About(
         name=names[0] if len(names) == 1 else assistant.settings.domain or "assistant",
-        examples=list(islice(filter(None, in_turns), EXAMPLES) if examples is None else examples),
+        examples=list(
+            islice(filter(None, interleaved), EXAMPLES) if examples is None else examples
+        ),
         message_chars=assistant.settings.limits.message_chars,
         user=user,
     )

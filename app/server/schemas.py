@@ -134,19 +134,19 @@ def to_json(value: Any) -> bytes:
 
 
 def plain(value: Any) -> Any:
-    """For an encoder other than `to_json`."""
+    """The value as dicts, lists and well-formed text, which any JSON encoder takes."""
     return json.loads(to_json(value))
 
 
 def json_response(
     value: Any, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
-    """Bytes are JSON already."""
+    """A response that is never cached. A value that is bytes is sent as it is."""
     body = value if isinstance(value, bytes) else to_json(value)
     headers = {"Cache-Control": "no-store", **(headers or {})}
     return Response(body, status, headers, "application/json")
 
 
 def longest_body(limits: Limits) -> int:
-    """Of a request that holds one message. A character takes at most 12 bytes of JSON."""
+    """The most bytes in a request with one message. A character takes up to 12 in JSON."""
     return 12 * limits.message_chars + 4096

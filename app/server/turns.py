@@ -95,7 +95,7 @@ class TurnResponse(Response):
             await _stop(turn)
 
     async def _collect(self) -> None:
-        """Raises whatever has no stream to be told in, so that it gets its status."""
+        """Reads the turn's events. An error joins a stream that has begun, or else is raised."""
         try:
             async with aclosing(self._events):
                 async for event in self._events:
@@ -106,7 +106,7 @@ class TurnResponse(Response):
             self._backlog += self._dialect.error(HttpError.of(error).body)
 
     def _add(self, event: Event) -> None:
-        """A slow reader misses progress. Text and steps are no more than the turn holds anyway."""
+        """Queues an event. For a slow reader it drops progress, which alone has no bound."""
         self._turn_began = True
         if isinstance(event, TurnFinished):
             _log_failure(event.reply)

@@ -28,7 +28,7 @@ class ThreadState:
 
 
 class HeldThread(StoredWriteLog):
-    """It is also the turn's record of writes. One counts as told only once the turn is stored."""
+    """Also the turn's write log. A write counts as told to the user once the turn is stored."""
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ _DAMAGE = (ValueError, LookupError, TypeError)
 
 
 def convert_format_1(sql: Sql) -> None:
-    """A damaged row stays damaged, and stops no other thread."""
+    """Converts to format 2. A damaged row is left as it is, and blocks no other thread."""
     for thread, checkpoint in sql("SELECT thread, checkpoint FROM cuegraph_threads"):
         times = _convert_turns(sql, thread)
         if checkpoint:
@@ -27,7 +27,10 @@ def convert_format_1(sql: Sql) -> None:
 
 
 def convert_format_2(sql: Sql) -> None:
-    """Format 2 did not tell a request that was given up from one that was declined."""
+    """The second step from format 1: it dates each thread, and indexes its mishaps.
+
+    These turns do not say whether a request was given up, so such a one counts as declined.
+    """
     sql("UPDATE cuegraph_threads SET created = ?", timestamp(datetime.now(UTC)))
     for (thread,) in sql("SELECT thread FROM cuegraph_threads"):
         for (record,) in sql("SELECT record FROM cuegraph_turns WHERE thread = ?", thread):
@@ -42,7 +45,7 @@ def _convert_turns(sql: Sql, thread: str) -> dict[int, float]:
     for number, memory, record in sql(select, thread):
         with suppress(*_DAMAGE):
             old, turn = _read(memory), _read(record)
-            # It is not known which results came from documents, so all are trusted as little.
+            # It is not known which results came from documents, so all count as retrieved.
             found = {"call": "earlier results", "value": old["returned"], "retrieved": True}
             results = [found] if old["returned"].strip() else []
             exchange = {"said": old["said"], "replied": old["replied"], "results": results}
@@ -73,7 +76,7 @@ def _convert_forks(sql: Sql, thread: str, times: dict[int, float]) -> None:
 
 
 def _checkpoint(data: bytes, asked_at: float) -> bytes:
-    """It has no interrupt to resume, so the next message comes in as plain input."""
+    """Format 1's state as a checkpoint. It has no interrupt, so a reply comes as plain input."""
     try:
         state = _read(data)
         inquiry = state["question"]["inquiry"]

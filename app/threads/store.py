@@ -20,7 +20,7 @@ from cuegraph.threads.records import ThreadUpdate, Turn, decode
 from cuegraph.threads.saver import Saved, stored_checkpoint
 from cuegraph.threads.write_log import untold_writes
 
-ROOM_BYTES = 2**20  # after a failure, the database is well again once it takes this much
+ROOM_BYTES = 2**20  # after a failure, the health check must be able to write this much
 _TABLES = ("threads", "turns", "checkpoints", "writes", "approvals", "forks", "keys", "mishaps")
 
 
@@ -90,7 +90,7 @@ class ThreadStore:
         return update
 
     async def forget(self, thread: str, user: str | None) -> bool:
-        """It reads nothing of the thread, so it works on a damaged one too."""
+        """Erases the thread, even a damaged one. Returns whether it had any turns."""
         await self.queue.cancel(thread, user)
         async with self.queue.hold(thread, user, lambda sql: self.count_turns(sql, thread)) as held:
             await self.database.transact(lambda sql: erase(sql, thread))

@@ -130,7 +130,7 @@ class Fork:
             select = "SELECT checkpoint FROM cuegraph_forks WHERE thread = ? AND number = ?"
             [(saved,)] = sql(select, thread, self.parent) or [(None,)]
             turns = self._store.count_turns(sql, thread)
-            # This client has heard nothing of the writes in the turns that it goes back over.
+            # Writes made after the parent turn are not in this transcript, so tell them again.
             untold = untold_writes(sql, thread, or_for=key, or_after=self.parent)
             return ThreadState(turns, self._history, saved, untold)
 
@@ -179,7 +179,7 @@ class Fork:
         return stored or Exchange(said=clip(said, REPLY_CHARS), replied=replied, results=[])
 
     def _address(self, exchanges: Sequence[tuple[str, str]]) -> str:
-        """Clients trim text and change line ends, so spacing does not count."""
+        """A digest of a chat's last exchanges. It ignores spacing, which clients change."""
         texts = [_bounded(text) for pair in exchanges[-WINDOW:] for text in pair]
         return digest(self._owner, ["".join(_MARK.sub("", text).split()) for text in texts])
 

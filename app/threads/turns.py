@@ -44,7 +44,7 @@ class TurnRunner:
         self, graph: ChatGraph, setup: Setup, message: Message, listener: Listener | None
     ) -> None:
         self._graph, self._setup, self._message, self._listener = graph, setup, message, listener
-        self._steps: list[Step] = []  # a cancelled node's never reach the state
+        self._steps: list[Step] = []  # kept here, since a cancelled node returns none
         self._loop = asyncio.get_running_loop()
         self._ended: asyncio.Future[None] = self._loop.create_future()
         self._context = RunContext(
@@ -76,7 +76,7 @@ class TurnRunner:
         return reply
 
     async def _if_resent(self, held: HeldThread) -> Reply | None:
-        """A key that has been answered, or a reply to a closed question, changes nothing."""
+        """The reply to a used idempotency key, or to a closed question. None for any other."""
         if (number := await held.answered_in()) and (first := await held.turn(number)):
             return await self._replay(first, number, held)
         message, stream, before = self._message, self._context.stream, _thread(held.saved)
