@@ -80,7 +80,7 @@ def footer(reply: Reply, phrases: Phrases) -> str:
         number = int(digest(question.id), 16)
         text += "".join(MARK_DIGITS[number >> 2 * place & 3] for place in range(MARK_LENGTH))
         if options := question.options:
-            numbered = len(options) > 2 and not any(label[:1].isdigit() for label in options)
+            numbered = len(options) > 2 and not any(map(str.isnumeric, "".join(options)))
             lines = [f"{n}. {it}" if numbered else f"- {it}" for n, it in enumerate(options, 1)]
             text += "\n\n" + "\n".join(lines)
     if names := dict.fromkeys(str(source.without_folder()) for source in reply.sources):

@@ -255,3 +255,8 @@ async def test_storage_grows_by_under_15_kb_a_turn(tmp_path):
         await Chat(desk.assistant).say(*["Recite " + "m" * 800, "Refund 1042", "card", "yes"] * 15)
     assert len(desk.refunds) == 15
     assert sum(file.stat().st_size for file in tmp_path.glob("threads.db*")) < 60 * 15_000
+
+
+async def test_options_that_hold_numbers_are_not_numbered(desk):
+    *_, last = [it async for it in desk.assistant.stream_transcript([("user", "Which branch?")])]
+    assert "\n- Branch 2, on the High Street\n" in last.reply.text
