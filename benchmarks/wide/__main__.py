@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.cost.server import serving
 from benchmarks.cost.worker import isolate
 from benchmarks.tables import table
-from benchmarks.wide import conversations, documents
+from benchmarks.wide import approvals, conversations, documents, timing
 from benchmarks.wide.app import respond
 from benchmarks.wide.stage import Stage
 
@@ -21,9 +21,14 @@ FEATURES = {
     "text": (conversations.text, 100, "KB of text from a tool"),
     "list": (conversations.streamed_list, 1_000, "streamed lines"),
     "thread": (conversations.thread, 200, "earlier turns"),
+    "rounds": (conversations.rounds, 10, "KB from each of 12 rounds"),
+    "results": (conversations.earlier_results, 20, "earlier turns with results"),
+    "figures": (conversations.figures, 100, "sentences with figures"),
+    "approvals": (approvals.queue, 1_000, "open approvals"),
     "pdf": (documents.pdf, 50, "pages of PDF"),
     "corpus": (documents.corpus, 10_000, "pages in the store"),
     "neighbours": (documents.neighbours, 5_000, "neighbours"),
+    "resolve": (documents.misspelt_name, 100_000, "concepts"),
 }
 FACTOR = 10
 NOISE = 1.25  # growth within this of the input's own is not flagged
@@ -56,7 +61,9 @@ def _growth(ratio: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.wide", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=FEATURES, default=list(FEATURES))
-    features = parser.parse_args().only
+    parser.add_argument("--once", action="store_true", help="one run of each, as a smoke test")
+    arguments = parser.parse_args()
+    features, timing.once = arguments.only, arguments.once
     isolate()
     with serving(respond) as server:
         rows = [row for name in features for row in asyncio.run(rows_of(name, server.url))]

@@ -12,14 +12,22 @@ from cuegraph import Context, Plugin, Result, Subtask
 USUAL_TOOLS = 20
 TOOLS_VARIABLE = "BENCHMARK_TOOLS"
 NEEDLE = "The zeppelin hangar was sealed by Crew 7."
+TRAIL_END = "The trail ends here."
 ENTRY_BYTES = 200
+ROUNDS = 12
+BATCH_PARCELS = 50
+APPROVER = "manager"
 
-# The message that asks for each tool.
+# The message that asks for each tool. What stands in the braces is its `count`, or its `name`.
 REQUESTS = {
     "count_stock": "Count the stock in {} warehouses.",
     "read_ledger": "Read {} ledger entries: who sealed the zeppelin hangar?",
     "read_logbook": "Read {} logbook lines: who sealed the zeppelin hangar?",
     "list_serials": "List {} serial numbers.",
+    "read_chapter": "Follow the trail from chapter 1, reading {} lines of each chapter.",
+    "weigh_parcels": "Weigh {} parcels, and report on each.",
+    "weigh_batch": "Weigh batch {}, and report on its last parcel.",
+    "find_part": "Find the part called {}.",
 }
 
 
@@ -29,6 +37,23 @@ def stock_total(warehouses: int) -> str:
 
 def serials(count: int) -> list[str]:
     return [f"SN-{number:07} in bay {number % 89}\n" for number in range(count)]
+
+
+def parcels(first: int, count: int) -> list[Json]:
+    return [
+        {"parcel": f"PX{number:06}", "kilograms": number * 37 % 9_000 / 100 + 1, "bay": number % 89}
+        for number in range(first, first + count)
+    ]
+
+
+def batch(number: int) -> list[Json]:
+    return parcels(number * BATCH_PARCELS, BATCH_PARCELS)
+
+
+def report(weighed: list[Json]) -> str:
+    """A sentence with three figures for each parcel."""
+    sentence = "Parcel {parcel} weighs {kilograms:.2f} kilograms and is in bay {bay}."
+    return " ".join(map(sentence.format_map, weighed))
 
 
 @cache
@@ -73,6 +98,34 @@ def build_plugin(tools: int) -> Plugin:
             ctx.emit(line)
         return Result.answered()
 
+    @plugin.tool
+    async def read_chapter(count: int, chapter: int) -> str:
+        """Read lines of one chapter, to follow the trail."""
+        lines = [line for line in entries(count) if line != NEEDLE]
+        ending = TRAIL_END if chapter == ROUNDS else f"The trail leads on to chapter {chapter + 1}."
+        return "\n".join([*lines, ending])
+
+    @plugin.tool
+    async def weigh_parcels(count: int) -> list[Json]:
+        """Weigh parcels."""
+        return parcels(0, count)
+
+    @plugin.tool
+    async def weigh_batch(count: int) -> list[Json]:
+        """Weigh the parcels of the batch with this number."""
+        return batch(count)
+
+    @plugin.tool
+    async def find_part(name: str, ctx: Context) -> Result:
+        """Find a part by its name, which may be misspelt."""
+        found = await ctx.knowledge.resolve(ctx.domain, name)
+        return Result.answer(", ".join(concept.label for concept in found))
+
+    @plugin.tool(writes=True, confirm=False, approver=APPROVER)
+    async def refund(order: int) -> Result:
+        """Refund an order."""
+        return Result.answer(f"Refunded order {order}.")
+
     for function in other_tools(tools - len(plugin.tools)):
         plugin.tool(function)
     return plugin
@@ -84,10 +137,26 @@ def respond(request: Json) -> str | list[Call]:
     offered = {tool["function"]["name"] for tool in request.get("tools", ())}
     if "Read me note" in last:
         return long_thread.respond(request) if "read_note" in offered else CANNOT
-    for tool in () if "<results>" in last else offered & REQUESTS.keys():
-        if asked := re.match(re.escape(REQUESTS[tool]).replace(r"\{\}", r"(\d+)"), last):
-            return [Call(tool, {"count": int(asked[1])})]
-    fact = re.search(rf"\d+ crates in all|{NEEDLE}", last)
+    for tool, message in REQUESTS.items():
+        if asked := re.match(re.escape(message).replace(r"\{\}", "(.+?)"), last):
+            move = _next_move(tool, asked[1], last.partition("<results>")[2])
+            return move if isinstance(move, str) or tool in offered else CANNOT
+    return CANNOT
+
+
+def _next_move(tool: str, value: str, results: str) -> str | list[Call]:
+    if tool == "find_part":
+        return [Call(tool, {"name": value})]
+    count = int(value)
+    if tool == "read_chapter" and TRAIL_END not in results:
+        leads = map(int, re.findall(r"leads on to chapter (\d+)", results))
+        return [Call(tool, {"count": count, "chapter": max(leads, default=1)})]
+    if not results:
+        return [Call(tool, {"count": count})]
+    if tool in ("weigh_parcels", "weigh_batch"):
+        weighed = parcels(0, count) if tool == "weigh_parcels" else batch(count)[-1:]
+        return report(weighed) if weighed[-1]["parcel"] in results else CANNOT
+    fact = re.search(rf"\d+ crates in all|{NEEDLE}|{TRAIL_END}", results)
     return fact[0] if fact else CANNOT
 
 

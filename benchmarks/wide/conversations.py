@@ -1,11 +1,21 @@
-"""Large catalogs, task trees, results, lists and threads."""
+"""Large catalogs, task trees, results, lists, answers and threads."""
 
 import json
 from dataclasses import replace
 from uuid import uuid4
 
 from benchmarks import long_thread
-from benchmarks.wide.app import ENTRY_BYTES, NEEDLE, REQUESTS, serials, stock_total
+from benchmarks.wide.app import (
+    ENTRY_BYTES,
+    NEEDLE,
+    REQUESTS,
+    TRAIL_END,
+    batch,
+    parcels,
+    report,
+    serials,
+    stock_total,
+)
 from benchmarks.wide.stage import APP, Stage
 from benchmarks.wide.timing import IN_PROCESS, NEW_PROCESS, Timings, best_of
 from cuegraph import TextDelta
@@ -84,6 +94,29 @@ def text(stage: Stage, kilobytes: int) -> Timings:
 
 def streamed_list(stage: Stage, lines: int) -> Timings:
     return one_turn(stage, REQUESTS["list_serials"].format(lines), "".join(serials(lines)))
+
+
+def rounds(stage: Stage, kilobytes: int) -> Timings:
+    message = REQUESTS["read_chapter"].format(kilobytes * 1000 // ENTRY_BYTES)
+    return one_turn(stage, message, TRAIL_END)
+
+
+def figures(stage: Stage, sentences: int) -> Timings:
+    message = REQUESTS["weigh_parcels"].format(sentences)
+    return one_turn(stage, message, report(parcels(0, sentences)))
+
+
+async def earlier_results(stage: Stage, turns: int) -> Timings:
+    """Each answer has figures, so the check on them reads the earlier results too."""
+    *earlier, last = [
+        (REQUESTS["weigh_batch"].format(number), report(batch(number)[-1:]))
+        for number in range(turns + 1)
+    ]
+    async with stage.assistant() as assistant:
+        for message, answer in earlier:
+            assert (await assistant.ask(message, thread="long")).text == answer
+    async for timing in one_turn(stage, *last, "long"):
+        yield timing
 
 
 async def thread(stage: Stage, turns: int) -> Timings:

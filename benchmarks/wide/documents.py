@@ -1,14 +1,15 @@
-"""A long PDF, a large corpus and a well-connected concept, through the CLI."""
+"""A long PDF, a large corpus, a well-connected concept and a large graph."""
 
 import json
 import random
 import sys
-from itertools import accumulate
+from itertools import accumulate, batched, islice, product
 
 from benchmarks.long_thread import prose
-from benchmarks.wide.app import NEEDLE
+from benchmarks.wide.app import NEEDLE, REQUESTS
+from benchmarks.wide.conversations import one_turn
 from benchmarks.wide.stage import CHECKOUT, Stage
-from benchmarks.wide.timing import NEW_PROCESS, Timings, best_of
+from benchmarks.wide.timing import IN_PROCESS, NEW_PROCESS, Timings, best_of
 from cuegraph import Concept, Knowledge
 
 PAGES_A_FILE = 100
@@ -77,3 +78,21 @@ async def neighbours(stage: Stage, count: int) -> Timings:
         return len((await stage.cli("connected", "hub", "--relation", "HAS")).splitlines())
 
     yield "CLI: `connected`", await best_of(NEW_PROCESS, listed, count)
+
+
+async def misspelt_name(stage: Stage, count: int) -> Timings:
+    """Each name has two words, and shares each of them with as many as 1,000 others."""
+    words = [word for word in _WORDS if len(word) == 8][:1_000]
+    names = map(" ".join, islice(product(words, words), count))
+    meant = f"{words[50]} {words[500]}"
+    misspelt = f"{meant[:3]}x{meant[4:]}"
+
+    async def resolved() -> list[str]:
+        return [concept.label for concept in await knowledge.resolve("default", misspelt)]
+
+    async with Knowledge.open(stage.data) as knowledge:
+        for some in batched(names, 50_000, strict=False):
+            await knowledge.upsert_concepts("default", [Concept(name, "Part") for name in some])
+        yield "Python: `resolve`", await best_of(IN_PROCESS, resolved, [meant])
+    async for timing in one_turn(stage, REQUESTS["find_part"].format(misspelt), meant):
+        yield timing

@@ -14,10 +14,11 @@ from aiohttp import ClientSession
 
 from benchmarks.cost.server import MODEL
 from benchmarks.cost.worker import isolated_environment
-from benchmarks.wide.app import TOOLS_VARIABLE, USUAL_TOOLS, build_plugin
+from benchmarks.wide.app import APPROVER, TOOLS_VARIABLE, USUAL_TOOLS, build_plugin
 from cuegraph import Assistant, LlmOptions
 
 APP = ("--app", "benchmarks.wide.app:plugin")
+STAFF_KEY = "benchmark"
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -55,6 +56,7 @@ class Stage:
 
     async def _start(self, *arguments: str, **pipes: int) -> asyncio.subprocess.Process:
         own = {"OPENAI_BASE_URL": self.model_url, TOOLS_VARIABLE: str(self.tools)}
+        own["CUEGRAPH_STAFF_KEYS"] = f"staff/{APPROVER}:{STAFF_KEY}"
         return await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "cuegraph", *arguments),
             *("--model", MODEL, "--data", str(self.data)),
@@ -82,6 +84,11 @@ class Client:
 
     async def history(self, thread: str) -> list[Any]:
         async with self.session.get(f"/threads/{thread}/messages") as response:
+            return await response.json()
+
+    async def as_staff(self, method: str, path: str, **options: Any) -> Any:
+        options["headers"] = {"Authorization": f"Bearer {STAFF_KEY}"}
+        async with self.session.request(method, f"/staff/{path}", **options) as response:
             return await response.json()
 
     async def _events(self, path: str, body: Any) -> list[Any]:
