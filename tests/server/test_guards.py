@@ -72,7 +72,8 @@ async def test_bad_bodies_are_told_why(client):
         ('{"message": 5}', 400, "message: Input should be a valid string"),
         ('{"message": "x", "thread": "t"}', 400, "thread: Extra inputs"),
         ('{"message": "x", "\\ud83d": 1}', 400, ""),
-        ("[" * 50_000, 400, "pars"),
+        ("[" * 50_000, 400, ""),  # the reason depends on the size of the stack
+        ("[" * 30_000 + "]" * 30_000, 400, ""),
         ("[" * 100_000, 413, "too many parts"),
         (b'{"message": "\xff"}', 400, "pars"),
         (f'{{"message": "{"x" * 20_001}", "stream": true}}', 413, "limits.message_chars"),
