@@ -118,7 +118,7 @@ def build_plugin(tools: int) -> Plugin:
     @plugin.tool
     async def find_part(name: str, ctx: Context) -> Result:
         """Find a part by its name, which may be misspelt."""
-        found = await ctx.knowledge.resolve(ctx.domain, name)
+        found = await ctx.knowledge.resolve(ctx.domain, name, limit=1)
         return Result.answer(", ".join(concept.label for concept in found))
 
     @plugin.tool(writes=True, confirm=False, approver=APPROVER)

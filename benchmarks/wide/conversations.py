@@ -50,7 +50,7 @@ async def one_turn(stage: Stage, message: str, answer: str, thread: str | None =
             for role, text in (("user", turn.message), ("assistant", turn.reply.text))
         ]
         yield "Python: `stream`", await best_of(IN_PROCESS, in_python, answer)
-    yield "CLI: `ask`", await best_of(NEW_PROCESS, in_cli, answer)
+    yield "CLI: `ask`", await best_of(1, in_cli, answer)
     async with stage.http() as client:
         yield (
             "HTTP: events",

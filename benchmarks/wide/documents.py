@@ -88,7 +88,7 @@ async def misspelt_name(stage: Stage, count: int) -> Timings:
     misspelt = f"{meant[:3]}x{meant[4:]}"
 
     async def resolved() -> list[str]:
-        return [concept.label for concept in await knowledge.resolve("default", misspelt)]
+        return [it.label for it in await knowledge.resolve("default", misspelt, limit=1)]
 
     async with Knowledge.open(stage.data) as knowledge:
         for some in batched(names, 50_000, strict=False):
