@@ -9,16 +9,18 @@ from typing import Any
 
 from cuegraph.runtime.bridge import renew_after_fork
 from cuegraph.runtime.errors import InvalidInputError
+from cuegraph.state.chat import thread_of
+from cuegraph.state.preferences import Preferences
 from cuegraph.threads.database import Database, Sql
 from cuegraph.threads.held import HeldThread, ThreadState
 from cuegraph.threads.listing import Listing
 from cuegraph.threads.message import Message
 from cuegraph.threads.queue import TurnQueue, check_owner
-from cuegraph.threads.records import ThreadUpdate, Turn, decode, timestamp
-from cuegraph.threads.saver import stored_checkpoint
+from cuegraph.threads.records import ThreadUpdate, Turn, decode
+from cuegraph.threads.saver import Saved, stored_checkpoint
 from cuegraph.threads.write_log import untold_writes
 
-ROOM_BYTES = 2**20  # after a failure, the database is well again once it takes this much
+ROOM_BYTES = 2**20  # after a failure, the health check must be able to write this much
 _TABLES = ("threads", "turns", "checkpoints", "writes", "approvals", "forks", "keys", "mishaps")
 
 
@@ -61,6 +63,12 @@ class ThreadStore:
             raise InvalidInputError(f"There is no thread {thread!r}.")
         return rows[0][0]  # type: ignore[no-any-return]
 
+    async def preferences(self, thread: str) -> Preferences:
+        data = await self.database.transact(
+            lambda sql: stored_checkpoint(sql, thread), durable=False
+        )
+        return thread_of(Saved.from_bytes(data).values if data else {})["preferences"]
+
     async def catch_up(self, thread: str, user: str | None, after: int, limit: int) -> ThreadUpdate:
         def read(sql: Sql) -> tuple[ThreadUpdate, Sequence[Sequence[Any]]]:
             if not check_owner(sql, thread, user):
@@ -82,26 +90,12 @@ class ThreadStore:
         return update
 
     async def forget(self, thread: str, user: str | None) -> bool:
-        """It reads nothing of the thread, so it works on a damaged one too."""
+        """Erases the thread, even a damaged one. Returns whether it had any turns."""
         await self.queue.cancel(thread, user)
         async with self.queue.hold(thread, user, lambda sql: self.count_turns(sql, thread)) as held:
-            await self.database.transact(lambda sql: _erase(sql, thread))
+            await self.database.transact(lambda sql: erase(sql, thread))
         await self.database.purge()
         return bool(held.loaded)
-
-    async def forget_if_idle(self, thread: str, since: datetime) -> bool:
-        """False if it has had a turn since then, or is having one."""
-
-        def erase_if_idle(sql: Sql) -> bool:
-            # In Postgres this locks the row, which a new turn takes first.
-            lock = """UPDATE cuegraph_threads SET owner = owner
-                WHERE thread = ? AND COALESCE(at, created) < ? RETURNING 1"""
-            if not sql(lock, thread, timestamp(since)) or self.queue.first(sql, thread):
-                return False
-            _erase(sql, thread)
-            return True
-
-        return await self.database.transact(erase_if_idle, durable=False)
 
     async def check(self) -> None:
         """Raises `StorageError` unless the database takes a write.
@@ -122,6 +116,6 @@ class ThreadStore:
         self.queue = TurnQueue(self.database)
 
 
-def _erase(sql: Sql, thread: str) -> None:
+def erase(sql: Sql, thread: str) -> None:
     for table in _TABLES:
         sql(f"DELETE FROM cuegraph_{table} WHERE thread = ?", thread)

@@ -80,7 +80,7 @@ def footer(reply: Reply, phrases: Phrases) -> str:
         number = int(digest(question.id), 16)
         text += "".join(MARK_DIGITS[number >> 2 * place & 3] for place in range(MARK_LENGTH))
         if options := question.options:
-            numbered = len(options) > 2 and not any(label[:1].isdigit() for label in options)
+            numbered = len(options) > 2 and not any(map(str.isnumeric, "".join(options)))
             lines = [f"{n}. {it}" if numbered else f"- {it}" for n, it in enumerate(options, 1)]
             text += "\n\n" + "\n".join(lines)
     if names := dict.fromkeys(str(source.without_folder()) for source in reply.sources):
@@ -130,7 +130,7 @@ class Fork:
             select = "SELECT checkpoint FROM cuegraph_forks WHERE thread = ? AND number = ?"
             [(saved,)] = sql(select, thread, self.parent) or [(None,)]
             turns = self._store.count_turns(sql, thread)
-            # This client has heard nothing of the writes in the turns that it goes back over.
+            # Writes made after the parent turn are not in this transcript, so tell them again.
             untold = untold_writes(sql, thread, or_for=key, or_after=self.parent)
             return ThreadState(turns, self._history, saved, untold)
 
@@ -179,7 +179,7 @@ class Fork:
         return stored or Exchange(said=clip(said, REPLY_CHARS), replied=replied, results=[])
 
     def _address(self, exchanges: Sequence[tuple[str, str]]) -> str:
-        """Clients trim text and change line ends, so spacing does not count."""
+        """A digest of a chat's last exchanges. It ignores spacing, which clients change."""
         texts = [_bounded(text) for pair in exchanges[-WINDOW:] for text in pair]
         return digest(self._owner, ["".join(_MARK.sub("", text).split()) for text in texts])
 

@@ -35,10 +35,22 @@ def harbour_master() -> Result:
     """The user wants a person."""
     return Result.handover("They want a person.")
 
+@plugin.tool
+def berth(number: int = 0) -> Result:
+    """The user wants a berth."""
+    return Result.answer("Booked.") if number else Result.ask("number", "Which?", ["2", "1"])
+
+@plugin.tool(writes=True)
+def leave() -> Result:
+    """The user gives up their berth."""
+    return Result.answer("Fair winds.")
+
 plugins = [plugin]
 assistant = Assistant(plugins)
 number = 7
-make = lambda **options: Assistant(plugins, **options)
+
+def make(**options: OnlyForTypeCheckers):
+    return Assistant(plugins, **options)
 '''
 
 

@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from cuegraph import Assistant, Reply
+from cuegraph.evaluation import load_cases
 from cuegraph.testing import call, decline
 from support.openai_server import Failure, OpenAiServer
 
@@ -72,6 +73,12 @@ def test_a_question_shows_its_options_and_how_to_answer(cuegraph, model):
     assert answered.out.endswith("cystic-fibrosis.condition.md\n")
 
 
+def test_options_that_hold_numbers_are_not_numbered(cuegraph, model):
+    model.add([call("berth")])
+
+    assert cuegraph("ask", "A berth", *HARBOUR).out == "Which?\n  - 2\n  - 1\n"
+
+
 def test_a_thread_keeps_its_language_and_time_zone(cuegraph, model):
     model.add([call("tide")], [call("tide")])
 
@@ -108,6 +115,30 @@ def test_a_thread_is_printed_as_a_case_for_eval(cuegraph, model, folder):
     (folder / "cases.yaml").write_text(cuegraph("case", "t", *HARBOUR).out)
 
     assert [cuegraph("eval", "cases.yaml", *HARBOUR).status for _ in range(2)] == [0, 1]
+
+
+def test_a_case_keeps_a_no_and_goes_on_after_it(cuegraph, model, folder):
+    model.add(*[[call("leave")], TIDE] * 2)
+    for message in ["Let me leave", "no", "Tide in Dover?"]:
+        cuegraph("ask", message, *HARBOUR, "--thread", "t")
+
+    (folder / "cases.yaml").write_text(cuegraph("case", "t", *HARBOUR).out)
+
+    [case] = load_cases("cases.yaml")
+    assert (case.earlier[1].message, case.earlier[1].cancels) == ("no", True)
+    assert cuegraph("eval", "cases.yaml", *HARBOUR).status == 0
+
+
+def test_a_case_is_replayed_in_its_threads_language_and_time_zone(cuegraph, model, folder):
+    model.add([call("leave")], [call("leave")])
+    preferences = ("--language", "hu", "--timezone", "Asia/Tokyo")
+    for message in ["Elmegyek", "igen"]:
+        cuegraph("ask", message, *HARBOUR, "--thread", "t", *preferences)
+
+    (folder / "cases.yaml").write_text(cuegraph("case", "t", *HARBOUR).out)
+
+    assert cuegraph("eval", "cases.yaml", *HARBOUR).status == 0
+    assert ["+0900" in request.text for request in model.requests] == [True, True]
 
 
 def test_a_folder_of_documents_makes_a_cited_assistant(cuegraph, model, monkeypatch):
