@@ -101,7 +101,7 @@ def _terms(found: Sequence[str], foreign: bool) -> str:
     return " ".join(filter(None, [*(f[0] for f in forms), OTHER_FORMS, *(f[1] for f in forms)]))
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 14)  # a larger one is no faster, and slows every full garbage collection
 def _forms(token: str, foreign: bool) -> tuple[str, str]:
     """The stems of a token's words, and the other terms that it is found under."""
     if is_unspaced(token):
