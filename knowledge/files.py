@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from stat import S_ISREG
 
 from cuegraph.ai.document_text import document_suffixes, read_document
 from cuegraph.knowledge.tables import tidy_tables
@@ -55,9 +56,10 @@ def load(source: str, content: str | bytes | None = None) -> tuple[str | bytes, 
 
 def _read_file(path: Path) -> bytes:
     try:
-        if not path.is_file():
+        status = path.stat()
+        if not S_ISREG(status.st_mode):
             raise InvalidInputError("It is not a regular file.")
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if status.st_size > MAX_FILE_BYTES:
             raise InvalidInputError(f"It is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it.")
         return path.read_bytes()
     except OSError as error:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from cuegraph.knowledge.documents import file_name
 from cuegraph.knowledge.files import load
 from cuegraph.runtime.errors import InvalidInputError
 
@@ -17,15 +18,15 @@ def find_moves(fingerprints: Mapping[str, str], new: Collection[str]) -> dict[st
     another. One shared file is not enough, since the folder may be on a drive that is unplugged.
     """
     gone = cache(is_gone)
-    homeless = defaultdict(list)
+    in_gone_folders = defaultdict(list)  # stored sources, by file name
     for source in fingerprints if new else ():
         folder, _, name = source.rpartition("/")
         if Path(folder).is_absolute() and gone(folder):
-            homeless[name].append(source)
+            in_gone_folders[name].append(source)
 
     unchanged: Counter[tuple[str, str]] = Counter()
     for source in new:
-        if namesakes := homeless.get(source.rpartition("/")[2]):
+        if namesakes := in_gone_folders.get(file_name(source)):
             with suppress(InvalidInputError):  # reading it will report why
                 fingerprint = load(source)[1]
                 for old in namesakes:
@@ -34,7 +35,7 @@ def find_moves(fingerprints: Mapping[str, str], new: Collection[str]) -> dict[st
 
     sizes = Counter(
         f"{folder}/"
-        for sources in homeless.values()
+        for sources in in_gone_folders.values()
         for source in sources
         for folder in PurePosixPath(source).parents
     )
@@ -51,11 +52,12 @@ def find_moves(fingerprints: Mapping[str, str], new: Collection[str]) -> dict[st
 
 
 def is_gone(path: str) -> bool:
-    """Whether it is known not to exist. What is in a folder that cannot be opened may be there."""
+    """Whether it is known not to exist. `Path.exists` is also False if permission is denied."""
     try:
-        return not Path(path).exists()
-    except OSError:
-        return False
+        Path(path).stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _folder_pairs(old: str, new: str) -> Iterator[tuple[str, str]]:

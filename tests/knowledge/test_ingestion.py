@@ -1,6 +1,8 @@
 """The contract of ingestion, on both stores."""
 
 import asyncio
+import errno
+import os
 import random
 import subprocess
 import sys
@@ -363,6 +365,26 @@ async def test_a_folder_that_is_away_or_empty_loses_nothing(memory, folder):
     (folder / "drive").mkdir()
     report = await ingest(folder / "drive", knowledge=memory, prune=True)
     assert (report.removed, report.missing) == ([], [str(file) for file in files])
+
+
+async def test_files_that_are_out_of_reach_are_not_taken_for_gone(memory, folder, monkeypatch):
+    files = write(folder, {"a.md": "Otters.", "b.md": "Herons.", "locked/c.md": "Swifts."})
+    await ingest(folder, knowledge=memory)
+    stat, access = os.stat, os.access
+
+    def denying_stat(path, **options):  # real permissions would not stop a test that runs as root
+        if str(path) in map(str, files[1:]):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", denying_stat)
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: not str(path).endswith("locked") and access(path, mode)
+    )
+    report = await ingest(folder, knowledge=memory, prune=True)
+    assert (report.removed, report.missing) == ([], [])
+    assert [problem.source for problem in report.failed] == [str(files[1])]
+    assert "Permission denied" in report.failed[0].reason
 
 
 async def test_a_cancel_in_a_long_document_keeps_its_pages_and_resumes(knowledge, domain):
