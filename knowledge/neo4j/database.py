@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from neo4j import GraphDatabase, ManagedTransaction, NotificationMinimumSeverity
+from neo4j import GraphDatabase, ManagedTransaction, NotificationMinimumSeverity, Session
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
 from cuegraph.knowledge.documents import derive_id
@@ -70,10 +70,7 @@ class Database:
         self._indexes = {name for (name,) in online}
 
     def read(self, query: str, /, **values: Any) -> list[Any]:
-        with (
-            self._explained(),
-            self._driver.session(database=self._name, **self._causal) as session,
-        ):
+        with self._explained(), self._session() as session:
             return session.execute_read(lambda tx: _runner(tx)(query, **values))
 
     def write(self, domain: str, work: Callable[[Run], object]) -> None:
@@ -114,20 +111,23 @@ class Database:
     def drop_index(self, name: str) -> None:
         self._transact(lambda run: run(f"DROP INDEX {name} IF EXISTS"))
 
-    @property
-    def _causal(self) -> dict[str, Any]:
-        """In a cluster, makes a read see this process's earlier writes."""
-        return {"bookmark_manager": self._driver.execute_query_bookmark_manager}
+    def _session(self) -> Session:
+        """In a cluster, the shared bookmarks make a read see this process's earlier writes."""
+        bookmarks = self._driver.execute_query_bookmark_manager
+        return self._driver.session(database=self._name, bookmark_manager=bookmarks)
 
     def _transact(self, work: Callable[[Run], object]) -> None:
-        with (
-            self._explained(),
-            self._driver.session(database=self._name, **self._causal) as session,
-        ):
+        with self._explained(), self._session() as session:
             session.execute_write(lambda tx: work(_runner(tx)))
 
     def _check_versions(self) -> None:
-        version = self.read("CALL dbms.components() YIELD versions RETURN versions[0]")[0][0]
+        with self._explained():  # not through `read`, whose prefix an old server may refuse
+            [(version,)] = self._driver.execute_query(
+                "CALL dbms.components() YIELD name, versions WHERE name <> 'Cypher' "
+                "RETURN versions[0] LIMIT 1",
+                database_=self._name,
+                routing_="r",
+            ).records
         if tuple(map(int, version.replace("-", ".").split(".")[:2])) < _OLDEST_SERVER:
             raise StorageError(f"{self._where} has version {version}, but 5.26 or later is needed.")
         [(format,)] = self.read("MATCH (d:KnowledgeDomain) RETURN max(d.format)")
@@ -151,4 +151,5 @@ class Database:
 
 
 def _runner(transaction: ManagedTransaction) -> Run:
-    return lambda query, /, **values: transaction.run(query, values).values()
+    """Every supported server speaks Cypher 5, though newer ones default to another version."""
+    return lambda query, /, **values: transaction.run(f"CYPHER 5 {query}", values).values()

@@ -10,6 +10,7 @@ public class Neo4jServer {
     public static void main(String[] args) throws Exception {
         var address = new SocketAddress("127.0.0.1", Integer.parseInt(args[1]));
         new DatabaseManagementServiceBuilder(Path.of(args[0]))
+            .loadPropertiesFromFile(Path.of(args[0], "neo4j.conf"))
             .setConfig(BoltConnector.enabled, true)
             .setConfig(BoltConnector.listen_address, address)
             .setConfig(BoltConnector.advertised_address, address)

@@ -13,6 +13,8 @@ from cuegraph.knowledge import Neo4jSettings
 VERSION = os.environ.get("NEO4J_VERSION", "2026.08.1")  # the oldest that is supported is 5.26.30
 # Other libraries' writers need it, and Maven has it only for 5.26.
 _APOC = "org.neo4j.procedure:apoc-core:5.26.0:jar:core"
+# The neo4j.conf that comes with a newer server sets this. An embedded one would keep Cypher 5.
+_CONF = "" if VERSION.startswith("5.") else "db.query.default_language=CYPHER_25\n"
 
 _POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
@@ -70,6 +72,7 @@ def neo4j_server(*java_options, apoc=False):
 @contextmanager
 def _home(apoc):
     with tempfile.TemporaryDirectory() as home:
+        Path(home, "neo4j.conf").write_text(_CONF)
         if apoc:
             shutil.copytree(
                 _fetch("apoc", "dependency:copy", f"-Dartifact={_APOC}"), Path(home, "plugins")
