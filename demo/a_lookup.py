@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cuegraph import Context, Inferred, Result
 from cuegraph.demo.conditions import KnownCondition
-from cuegraph.demo.library import sections_about
+from cuegraph.demo.library import quoted_sources, sections_about
 from cuegraph.demo.plugin import genetics
 
 Topic = Literal["overview", "symptoms", "frequency", "cause", "inheritance", "treatment"]
@@ -32,5 +32,8 @@ async def condition_facts(
 ) -> Result | None:
     """One disease's symptoms, frequency or treatment. Not its gene, nor a child's chance."""
     # A small model answers sooner and better from one section than from a whole article.
-    text = (await sections_about(condition, ctx)).get(SECTIONS.get(topic, OPENING))
-    return Result.context(f"{condition.name}: {text}", sources=condition.sources) if text else None
+    heading = SECTIONS.get(topic, OPENING)
+    if not (text := (await sections_about(condition, ctx)).get(heading)):
+        return None
+    sources = await quoted_sources(condition, ctx, heading)
+    return Result.context(f"{condition.name}: {text}", sources=sources)

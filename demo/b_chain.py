@@ -5,7 +5,7 @@ from typing import Annotated
 from cuegraph import Context, Needs, Result
 from cuegraph.demo.articles import sentences
 from cuegraph.demo.conditions import KnownCondition
-from cuegraph.demo.library import sections_about
+from cuegraph.demo.library import quoted_sources, sections_about
 from cuegraph.demo.plugin import CAUSED_BY, INHERITED_AS, NOTICE, genetics
 
 
@@ -43,7 +43,8 @@ async def genetic_summary(
     sections = await sections_about(condition, ctx)
     overview = sentences(sections.get("Information", ""))[0]
     parts = [describe(condition.name, genes, patterns), overview, sections.get("Frequency"), NOTICE]
-    return Result.answer("\n\n".join(filter(None, parts)), sources=condition.sources)
+    sources = await quoted_sources(condition, ctx, "Genetic changes", "Inheritance")
+    return Result.answer("\n\n".join(filter(None, parts)), sources=sources)
 
 
 def describe(name: str, genes: list[str], patterns: list[str]) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 from cuegraph import Ask, Context, Needs, Result
 from cuegraph.demo.b_chain import Genes, Patterns
 from cuegraph.demo.conditions import KnownCondition
-from cuegraph.demo.library import sections_about
+from cuegraph.demo.library import quoted_sources, sections_about
 from cuegraph.demo.mendel import Status, explain_risk, is_calculable
 from cuegraph.demo.plugin import NOTICE, genetics
 
@@ -22,7 +22,8 @@ async def calculable_patterns(
         return patterns
     known = (await sections_about(condition, ctx)).get("Inheritance")
     lines = [f"I cannot calculate a chance for {condition.name}.", known, ADVICE]
-    return Result.answer("\n\n".join(filter(None, lines)), sources=condition.sources)
+    sources = await quoted_sources(condition, ctx, "Inheritance")
+    return Result.answer("\n\n".join(filter(None, lines)), sources=sources)
 
 
 @genetics.tool(
@@ -38,6 +39,7 @@ async def recurrence_risk(
     patterns: Annotated[list[str], Needs(calculable_patterns)],
     mother: Annotated[Status, Ask("Is the mother a carrier?", ANSWERS)],
     father: Annotated[Status, Ask("Is the father a carrier?", ANSWERS)],
+    ctx: Context,
 ) -> Result:
     """The user asks for the chance or risk that their own child has a disease."""
     lines = [f"For {condition.name} (mother: {mother}, father: {father}), in each pregnancy:"]
@@ -46,4 +48,5 @@ async def recurrence_risk(
         lines.append("Which of these applies depends on the form in your family.")
     if len(genes) > 1:
         lines.append("Several genes can cause it. This assumes that only one is involved.")
-    return Result.answer("\n\n".join([*lines, ADVICE]), sources=condition.sources)
+    sources = await quoted_sources(condition, ctx, "Inheritance")
+    return Result.answer("\n\n".join([*lines, ADVICE]), sources=sources)

@@ -56,7 +56,7 @@ def _meant_by(typed: str, names: Sequence[str]) -> list[str]:
 
 
 def _spelled_like(typed: str, names: Sequence[str]) -> list[str]:
-    """These are only ever offered: two letters part hyperkalemia from hypokalemia."""
+    """Names to offer, never to assume: hyperkalemia and hypokalemia differ by two letters."""
     words = _words(typed)
 
     def fits(name: list[str]) -> bool:

@@ -3,6 +3,7 @@
 from cuegraph import Context, Result
 from cuegraph.demo.b_chain import Genes
 from cuegraph.demo.conditions import KnownCondition
+from cuegraph.demo.library import quoted_sources
 from cuegraph.demo.plugin import CAUSED_BY, genetics
 
 
@@ -27,4 +28,5 @@ async def conditions_sharing_a_gene(
         heading = f"I know of no other condition that shares a gene with {condition.name}."
     else:
         heading = f"These conditions share a gene with {condition.name}:\n"
-    return Result.answer("\n".join([heading, *lines]), sources=condition.sources)
+    sources = await quoted_sources(condition, ctx, "Genetic changes")
+    return Result.answer("\n".join([heading, *lines]), sources=sources)

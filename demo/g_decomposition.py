@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from cuegraph import Ask, Context, Result, Subtask
 from cuegraph.demo.b_chain import Genes, Patterns, describe
 from cuegraph.demo.conditions import Condition, KnownCondition
+from cuegraph.demo.library import quoted_sources
 from cuegraph.demo.plugin import NOTICE, genetics
 
 
@@ -49,7 +50,9 @@ async def compare_conditions(
         shared = sorted(set.intersection(*(set(each.genes) for each in profiles)))
         parts.append(f"Genes that they all share: {', '.join(shared) or 'none'}.")
     parts += [*ctx.prior.all(explain_carriers, str), NOTICE]
-    sources = [source for each in profiles for source in each.condition.sources]
+    sources = []
+    for each in profiles:
+        sources += await quoted_sources(each.condition, ctx, "Genetic changes", "Inheritance")
     return Result.answer("\n\n".join(parts), sources=sources)
 
 

@@ -1,8 +1,9 @@
 """The helpdesk's documents: the fact sheets that it comes with, and any that are ingested."""
 
+from dataclasses import replace
 from pathlib import Path, PurePath
 
-from cuegraph import Assistant, Context
+from cuegraph import Assistant, Context, Source
 from cuegraph.demo.articles import SUFFIX, Article
 from cuegraph.demo.conditions import Condition
 from cuegraph.demo.plugin import genetics
@@ -31,7 +32,26 @@ async def sections_about(condition: Condition, ctx: Context) -> dict[str, str]:
     """The text under each heading of the condition's articles."""
     sections: dict[str, str] = {}
     for source in condition.sources:
-        pages = await ctx.knowledge.find_pages_by_name_suffix(ctx.domain, ctx.system, source.source)
-        for document in {page.document for page in pages}:
-            sections |= Article.read(document).sections or {"Information": document.text}
+        sections |= await _sections(source, ctx)
     return sections
+
+
+async def quoted_sources(condition: Condition, ctx: Context, *headings: str) -> list[Source]:
+    """The condition's articles, each quoting its text under these headings."""
+    sources = []
+    for source in condition.sources:
+        sections = await _sections(source, ctx)
+        quoted = {heading: text for heading in headings if (text := sections.get(heading))}
+        if quoted:
+            section, quote = ", ".join(quoted), "\n\n".join(quoted.values())
+            source = replace(source, title=condition.name, section=section, quote=quote)
+        sources.append(source)
+    return sources
+
+
+async def _sections(source: Source, ctx: Context) -> dict[str, str]:
+    pages = await ctx.knowledge.find_pages_by_name_suffix(ctx.domain, ctx.system, source.source)
+    for page in pages:
+        if page.document.source == source.source:
+            return Article.read(page.document).sections or {"Information": page.document.text}
+    return {}

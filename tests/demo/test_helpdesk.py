@@ -33,6 +33,32 @@ async def test_a_lookup_shows_only_the_section_that_the_model_chose(
     assert [Path(each.source).name for each in reply.sources] == ["marfan-syndrome.condition.md"]
 
 
+@pytest.mark.parametrize(
+    ("tool", "values", "section", "quoted"),
+    [
+        ("condition_facts", {"condition": "Marfan", "topic": "frequency"}, "Frequency", "5,000"),
+        ("genetic_summary", {"condition": "Marfan"}, "Genetic changes, Inheritance", "FBN1"),
+        ("recurrence_risk", {"condition": "LHON"}, "Inheritance", "fathers do not"),
+        ("conditions_sharing_a_gene", {"condition": "Marfan"}, "Genetic changes", "FBN1"),
+        (
+            "compare_conditions",
+            {"conditions": ["Marfan", "gout"]},
+            "Genetic changes, Inheritance",
+            "autosomal dominant",
+        ),
+    ],
+)
+async def test_a_source_quotes_the_sections_behind_the_answer(
+    helpdesk, tool, values, section, quoted
+):
+    assistant = await helpdesk([call(tool, **values)], "So it is.")
+
+    [source] = (await assistant.ask("What about Marfan, LHON and gout?")).sources
+
+    assert source.section == section
+    assert quoted in source.quote
+
+
 async def test_the_chain_runs_in_priority_order(helpdesk):
     assistant = await helpdesk([call("genetic_summary", condition="hemophilia")])
 
@@ -108,6 +134,7 @@ async def test_the_risk_asks_about_each_parent(helpdesk):
 
     assert (first.question.field, second.question.field) == ("mother", "father")
     assert "25% that the child has the condition" in reply.text
+    assert "autosomal recessive" in reply.sources[0].quote
     assert NOTICE in reply.text
 
 
