@@ -119,9 +119,8 @@ def _usable_cores() -> int:
     """llama.cpp's threads spin as they wait, so one too many slows it several times over."""
     import psutil
 
-    limits: list[int] = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
-    if hasattr(os, "sched_getaffinity"):
-        limits.append(len(os.sched_getaffinity(0)))
+    allowed = os.process_cpu_count() or 1
+    limits: list[int] = [allowed, psutil.cpu_count(logical=False) or allowed]
     container_limit = Path("/sys/fs/cgroup/cpu.max")
     if container_limit.exists():
         quota, period = container_limit.read_text().split()
