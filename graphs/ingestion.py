@@ -13,12 +13,11 @@ from langgraph.graph.state import CompiledStateGraph
 from cuegraph.graphs.drawing import drawing_itself
 from cuegraph.knowledge import Document, Knowledge
 from cuegraph.knowledge.metadata import Metadata, checked
-from cuegraph.nodes.ingestion.edges import read_or_embed
 from cuegraph.nodes.ingestion.embed import embed
 from cuegraph.nodes.ingestion.extract import extract
 from cuegraph.nodes.ingestion.pipeline import Pipeline
 from cuegraph.nodes.ingestion.post_process import post_process
-from cuegraph.nodes.ingestion.read import read
+from cuegraph.nodes.ingestion.read import read, read_or_embed
 from cuegraph.nodes.ingestion.scan import scan
 from cuegraph.nodes.ingestion.split import split
 from cuegraph.state.ingestion import (
@@ -38,7 +37,7 @@ type IngestionGraph = CompiledStateGraph[IngestionState, None, IngestionInput, I
 
 type Ingestible = str | os.PathLike[str] | Document
 
-MAX_STEPS = 10_000_000  # two for each wave of files, which ends by itself
+MAX_STEPS = 10_000_000  # in effect no limit: each wave of files takes two steps
 
 
 def build_ingestion_graph(

@@ -1,5 +1,7 @@
 """Bringing a domain of format 1 up to date. Pages, vectors and facts stay as they are."""
 
+from itertools import batched
+
 from cuegraph.ai.embeddings import Embeddings
 from cuegraph.knowledge.neo4j.database import Database, index_label
 from cuegraph.knowledge.neo4j.statements import concept_prefix, concept_terms
@@ -22,10 +24,10 @@ def _upgrade(database: Database, domain: str) -> None:
 
     database.ensure_terms_index(domain)
     pages = database.read(f"MATCH (p:{index_label('Terms', domain)}) RETURN p.uid")
-    for start in range(0, len(pages), _ROWS_PER_WRITE):
+    for rows in batched(pages, _ROWS_PER_WRITE, strict=False):
         texts = database.read(
             "UNWIND $rows AS row MATCH (p:Page {uid: row[0]}) RETURN p.uid, p.heading, p.text",
-            rows=pages[start : start + _ROWS_PER_WRITE],
+            rows=rows,
         )
         write(
             "MATCH (p:Page {uid: row[0]}) SET p.heading_terms = row[1], p.text_terms = row[2]",
@@ -35,10 +37,10 @@ def _upgrade(database: Database, domain: str) -> None:
     concepts = database.read(
         "MATCH (c:Concept) WHERE c.uid STARTS WITH $prefix RETURN c.uid", prefix=prefix
     )
-    for start in range(0, len(concepts), _ROWS_PER_WRITE):
+    for rows in batched(concepts, _ROWS_PER_WRITE, strict=False):
         write(
             "MATCH (c:Concept {uid: row[0]}) SET c.name_terms = row[1]",
-            [[uid, concept_terms(uid)] for (uid,) in concepts[start : start + _ROWS_PER_WRITE]],
+            [[uid, concept_terms(uid)] for (uid,) in rows],
         )
     write(
         "MATCH (d:KnowledgeDomain {uid: row[0]}) SET d.model = row[1], d.format = row[2]",

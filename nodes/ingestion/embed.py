@@ -1,6 +1,7 @@
 """Give a vector to each page that has none from the current model."""
 
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any
 
 from cuegraph.ai.embeddings import Embeddings
@@ -21,9 +22,8 @@ async def embed(pipeline: Pipeline, state: IngestionState) -> dict[str, Any]:
     wanted = in_this_run(state, await run(lambda s: s.library.unembedded(domain, system, model.id)))
     done = 0
     async for wave in pipeline.waves(domain, wanted):
-        for start in range(0, len(wave), _PAGES_PER_WRITE):
+        for pages in batched(wave, _PAGES_PER_WRITE, strict=False):
             announce(Progress("embed", done, len(wanted)))
-            pages = wave[start : start + _PAGES_PER_WRITE]
             await _embed_pages(pipeline, domain, model, pages)
             done += len(pages)
     if done:

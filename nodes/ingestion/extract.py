@@ -54,7 +54,7 @@ async def extract(pipeline: Pipeline, state: IngestionState) -> dict[str, Any]:
 
 
 class _Reading:
-    """A pool of readers, not a fan-out: a step of the graph waits for its slowest page."""
+    """Reads pages with a pool of tasks. A graph fan-out would wait for each step's slowest page."""
 
     def __init__(self, pipeline: Pipeline, domain: str, extractor: Extractor, total: int) -> None:
         self._worker = pipeline.knowledge.worker

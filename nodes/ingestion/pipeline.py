@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import batched
 from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,11 +47,9 @@ class Pipeline:
         return await self.knowledge.worker.run(lambda s: s.library.pages(domain, documents))
 
     async def waves(self, domain: str, wanted: Mapping[str, str]) -> AsyncIterator[list[Page]]:
-        """The `wanted` pages, given with their documents, loaded a few documents at a time."""
-        documents = list(dict.fromkeys(wanted.values()))
-        for start in range(0, len(documents), _DOCUMENTS_PER_LOAD):
-            pages = await self.pages(domain, documents[start : start + _DOCUMENTS_PER_LOAD])
-            yield [page for page in pages if page.id in wanted]
+        """Loads pages, a few documents at a time. `wanted` maps their ids to document keys."""
+        for documents in batched(dict.fromkeys(wanted.values()), _DOCUMENTS_PER_LOAD, strict=False):
+            yield [page for page in await self.pages(domain, documents) if page.id in wanted]
 
     def _of(self, state: IngestionState) -> list[Plugin]:
         scope = (state["domain"], state["system"])
@@ -58,7 +57,7 @@ class Pipeline:
 
 
 def in_this_run(state: IngestionState, pages: Mapping[str, str]) -> dict[str, str]:
-    """Those of the pages whose documents were asked for: no model is paid to read any others."""
+    """Keeps only the pages of this run's documents, so that no model call goes to others."""
     documents = set(state["keys"])
     return {page: document for page, document in pages.items() if document in documents}
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from cuegraph.knowledge.files import load, printable, read_parts
 from cuegraph.runtime.bridge import in_thread
@@ -13,6 +13,10 @@ from cuegraph.state.ingestion import FileText, IngestionState, Queued
 _FILES = 256
 _BYTES = 2**21
 _SECONDS = 0.5
+
+
+async def read_or_embed(state: IngestionState) -> Literal["read", "embed"]:
+    return "read" if state["position"] < len(state["queue"]) else "embed"
 
 
 async def read(state: IngestionState) -> dict[str, Any]:

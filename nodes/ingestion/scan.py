@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import batched, count
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +29,7 @@ async def scan(pipeline: Pipeline, state: IngestionInput) -> dict[str, Any]:
     stored = await _update_entries(pipeline, domain, system, files, metadata)
 
     unchanged: set[str] = set()
-    for start in range(0, len(sources), _FILES_PER_CHECK):
-        some = sources[start : start + _FILES_PER_CHECK]
+    for some in batched(sources, _FILES_PER_CHECK, strict=False):
         unchanged |= await in_thread(_unchanged, some, stored, given)
 
     unseen = sorted(s for s in stored.keys() - sources if s.startswith(folders))
@@ -143,7 +142,8 @@ async def _update_entries(
         new = stored[source] = old._replace(
             source=source, metadata=metadata.get(source, old.metadata)
         )
-        if new != old or {*tags_of(new.metadata)} != {*tags_of(old.metadata)}:  # 1 == True
+        # The tags tell 1 from True, which Python finds equal.
+        if new != old or {*tags_of(new.metadata)} != {*tags_of(old.metadata)}:
             changed.append(new)
     if changed:
         await run(lambda store: store.library.update(domain, changed))
