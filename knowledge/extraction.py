@@ -73,7 +73,7 @@ class Extractor:
         return facts, list(dict.fromkeys(discarded))
 
     def _reply_type(self) -> type[BaseModel]:
-        """Narrow to the model but wide to Pydantic: one stray type must not cost a second call."""
+        """The schema lists the declared types, but validation takes any, to avoid a retry."""
         names = {"type": "array", "items": {"type": "string"}, "maxItems": _MOST_ITEMS}
         types = [*self._types.values()]
         by_type = {"type": "object", "properties": dict.fromkeys(types, names), "required": types}

@@ -1,4 +1,4 @@
-"""Facts, and the origin that they live and die with."""
+"""Facts, and the origin that states them. Removing an origin removes its facts."""
 
 import json
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ def fact_key(fact: Concept | tuple[Concept, str, Concept]) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """A producer's reading of a page, of a document, or of neither.
+    """The hook or extraction that states some facts, with the document and page that it read.
 
     A stored origin is also the success marker: it is written in one transaction with its facts.
     """
@@ -37,7 +37,7 @@ class Origin:
         return derive_id(domain, self.system, self.producer, self.document, self.page)
 
     def replaces(self, stored_version: str) -> bool:
-        """What a hook states about no document adds up over its batches, until its next version."""
+        """Whether to drop the stored facts. Those of no document add up until a new version."""
         return bool(self.document) or stored_version != self.version
 
 
@@ -69,9 +69,9 @@ class Facts:
         self.add_relations((Concept(name, ALIAS), ALIAS_OF, concept) for name in names)
 
     def spelling(self, concept: Concept) -> str:
-        """A rank, then the label. A concept shows its least spelling, whatever the write order.
+        """The label after "0" if code wrote it, or "1" if a model found it.
 
-        So a label that code wrote wins over one that a model found.
+        A concept shows the spelling that sorts first, so code wins, whatever the write order.
         """
         by_model = self.origin is not None and self.origin.producer == EXTRACTION
         return ("1" if by_model else "0") + concept.label

@@ -21,7 +21,7 @@ Word = tuple[str, ...]
 """The terms that one word of a query may be found under. The first is its plain form."""
 
 
-class Reading(NamedTuple):
+class ParsedQuery(NamedTuple):
     """A query as one domain's index knows it."""
 
     words: Sequence[Word]
@@ -30,7 +30,7 @@ class Reading(NamedTuple):
     frequencies: Mapping[str, int]  # how many pages hold each term, if any does
 
 
-def read_query(query: str, count: Callable[[Sequence[str]], Mapping[str, int]]) -> Reading:
+def read_query(query: str, count: Callable[[Sequence[str]], Mapping[str, int]]) -> ParsedQuery:
     """`count` gives the number of pages for those of some terms that the index has."""
     words, tokens = _subject_words(query), terms.tokens(query)
     written = [part for token in tokens for part in terms.parts(token)]
@@ -57,14 +57,14 @@ def read_query(query: str, count: Callable[[Sequence[str]], Mapping[str, int]]) 
             words[text] = tuple(sorted(near, key=lambda term: (-near[term], term)))
             guessed.append(words[text])
 
-    chosen = _without_seams(list(dict.fromkeys(words.values())), known)
+    chosen = _without_stray_pairs(list(dict.fromkeys(words.values())), known)
     lettered = [
         (terms.stem(word.casefold()), letter.casefold())
         for word, letter in pairwise(tokens)
         if len(letter) == 1 and letter.isupper() and letter.casefold() not in words
     ]
     frequencies = {term: known[term] for word in chosen for term in word if term in known}
-    return Reading(chosen, guessed, lettered, frequencies)
+    return ParsedQuery(chosen, guessed, lettered, frequencies)
 
 
 def _subject_words(query: str) -> dict[str, Word]:
@@ -72,7 +72,9 @@ def _subject_words(query: str) -> dict[str, Word]:
     written = {token.casefold() for token in tokens}
     # One language's list only: "van" and "die" are grammar elsewhere, but words in English.
     # One word in a list is too little to tell the language by.
-    small = max([STOP_WORDS["en"], *STOP_WORDS.values()], key=lambda s: max(len(s & written), 1))
+    stop_words = max(
+        [STOP_WORDS["en"], *STOP_WORDS.values()], key=lambda s: max(len(s & written), 1)
+    )
     words: dict[str, Word] = {}
     for token in tokens:
         if terms.is_unspaced(token):
@@ -82,7 +84,7 @@ def _subject_words(query: str) -> dict[str, Word]:
             words[token] = (terms.stem(terms.joined(token)),)
             continue
         for part in terms.parts(token):
-            if part not in small:
+            if part not in stop_words:
                 words[part] = (terms.stem(part), *terms.prefixes(part))
             elif (acronym := terms.acronym(token)) and not query.isupper():
                 words[token] = (acronym,)
@@ -93,7 +95,7 @@ def _may_be_a_typo(word: str) -> bool:
     return len(word) in TYPO_CHARS and word.isalpha()
 
 
-def _without_seams(words: Sequence[Word], known: Container[str]) -> list[Word]:
+def _without_stray_pairs(words: Sequence[Word], known: Container[str]) -> list[Word]:
     """Drop unknown pairs of Chinese characters that hold a stop word, or overlap a known word."""
     plain = ["", *(word[0] for word in words), ""]
     return [

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from cuegraph.knowledge.queries import STOP_WORDS, Reading, Word
+from cuegraph.knowledge.queries import STOP_WORDS, ParsedQuery, Word
 from cuegraph.knowledge.store import Candidate
 from cuegraph.knowledge.terms import OTHER_FORMS, stem
 
 # BM25, against the terms of a typical page.
 _SATURATION, _LENGTH_EFFECT, _TYPICAL_TERMS = 0.8, 0.75, 50
 # A term that only starts like the query's ("treatment" for "treat") counts this much.
-_KIN, _KIN_CHARS = 0.6, 5
+_NEAR_MATCH, _PREFIX_CHARS = 0.6, 5
 # Beside a keyword score and a cosine of up to 1 each: words in the query's order, a document whose
 # title the query names, its opening page, and a short page, which is quick to read.
 _PHRASES, _TITLE, _OPENING, _BREVITY = 0.15, 0.1, 0.04, 0.06
@@ -48,7 +48,7 @@ class _Match:
 class Ranking:
     """One query's words, weighted by how few of the domain's `pages` hold them."""
 
-    def __init__(self, query: Reading, pages: int) -> None:
+    def __init__(self, query: ParsedQuery, pages: int) -> None:
         words = self._words = query.words
         counts = [max(query.frequencies.get(term, 0) for term in word) for word in words]
         self._guessed = [word in query.guessed for word in words]
@@ -62,7 +62,10 @@ class Ranking:
     def rank(
         self, candidates: Sequence[Candidate], unrelated: float | None
     ) -> list[tuple[Candidate, float]]:
-        """Pages and scores, best first. Given the cosine of `unrelated` texts, relevant ones."""
+        """Pages and scores, best first.
+
+        `unrelated` is the query's cosine with off-topic texts. If given, only relevant pages stay.
+        """
         matches = [self._match(page) for page in candidates]
         titles: dict[str, float] = defaultdict(float)
         nearest: dict[str, float] = defaultdict(float)
@@ -101,7 +104,7 @@ class Ranking:
         strengths = [max(h, t / (t + damping)) for h, t in zip(in_heading, in_text, strict=True)]
         # A guess at a typo is weak evidence that the page is on topic.
         present = [
-            min(h + t, _KIN if guessed else 1)
+            min(h + t, _NEAR_MATCH if guessed else 1)
             for h, t, guessed in zip(in_heading, in_text, self._guessed, strict=True)
         ]
         in_order = " ".join(["", *heading_words, OTHER_FORMS, *text_words, ""])
@@ -119,8 +122,8 @@ class Ranking:
 
 def _subject(terms: str) -> list[str]:
     """The words among a page's terms, in order, without English stop words."""
-    small = _stop_terms()
-    return [term for term in terms.partition(OTHER_FORMS)[0].split() if term not in small]
+    stop_words = _stop_terms()
+    return [term for term in terms.partition(OTHER_FORMS)[0].split() if term not in stop_words]
 
 
 @cache
@@ -131,10 +134,10 @@ def _stop_terms() -> frozenset[str]:
 def _count(word: Word, terms: Counter[str]) -> float:
     if exact := max(terms.get(term, 0) for term in word):
         return exact
-    start = word[0][: _KIN_CHARS + 2]
-    if len(start) < _KIN_CHARS or not start.isalpha():
+    start = word[0][: _PREFIX_CHARS + 2]
+    if len(start) < _PREFIX_CHARS or not start.isalpha():
         return 0
-    return _KIN * any(term.startswith(start) for term in terms)
+    return _NEAR_MATCH * any(term.startswith(start) for term in terms)
 
 
 def _shares(values: Sequence[float]) -> list[float]:

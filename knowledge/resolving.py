@@ -12,7 +12,6 @@ from cuegraph.knowledge.terms import name_words
 
 _CANDIDATES = 200
 _MOST_WORDS = 12
-_numbers = re.compile(r"\d+").findall
 
 
 def resolve(graph: Graph, domain: str, text: str, type: str | None, where: Filter) -> list[Concept]:
@@ -33,15 +32,17 @@ def resolve(graph: Graph, domain: str, text: str, type: str | None, where: Filte
         for name in graph.named(domain, terms, type, where, _CANDIDATES):
             its_words = name_words(name.label)
             likeness = fuzz.ratio(whole, "".join(its_words))
-            if likeness < 100 and not {*_numbers(" ".join(words))} <= {
-                *_numbers(" ".join(its_words))
-            }:
+            if likeness < 100 and not _numbers(words) <= _numbers(its_words):
                 continue  # another number is no typo: B13 is not B12
             for concept in meant(name.label, ALIAS) if name.type == ALIAS else [name]:
                 found[concept] = max(likeness, found.get(concept, 0))
         if same := [concept for concept, likeness in found.items() if likeness == 100]:
             return sorted(same, key=lambda c: c.key)
     return sorted(found, key=lambda c: (-found[c], c.key))
+
+
+def _numbers(words: list[str]) -> set[str]:
+    return set(re.findall(r"\d+", " ".join(words)))
 
 
 def _loosely(word: str) -> NameTerm:

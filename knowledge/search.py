@@ -2,9 +2,8 @@
 
 import logging
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from cuegraph.ai.embeddings import Embeddings
+from cuegraph.ai.embeddings import Embeddings, Vectors
 from cuegraph.knowledge.documents import Hit, file_name, shown_name
 from cuegraph.knowledge.metadata import Filter
 from cuegraph.knowledge.queries import read_query
@@ -12,9 +11,6 @@ from cuegraph.knowledge.ranking import Ranking
 from cuegraph.knowledge.store import Candidate, Query, Store
 from cuegraph.knowledge.worker import StoreWorker
 from cuegraph.runtime.errors import ConfigurationError, CuegraphError
-
-if TYPE_CHECKING:
-    from cuegraph.ai.embeddings import Vectors
 
 _log = logging.getLogger("cuegraph.knowledge")
 
@@ -60,11 +56,11 @@ class Searcher:
             pages, _ = store.index.frequencies(domain, [])
             if not pages:
                 return []
-            reading = read_query(query, lambda terms: store.index.frequencies(domain, terms)[1])
-            terms = _rarest(reading.frequencies)
+            parsed = read_query(query, lambda terms: store.index.frequencies(domain, terms)[1])
+            terms = _rarest(parsed.frequencies)
             wanted = Query(terms, model, vector, limit + _SPARE_CANDIDATES, where)
             candidates = store.index.candidates(domain, wanted)
-            ranking = Ranking(reading, max([pages, *reading.frequencies.values()]))
+            ranking = Ranking(parsed, max([pages, *parsed.frequencies.values()]))
             best = ranking.rank(candidates, unrelated if relevant_only else None)[:limit]
             names = list({file_name(page.source) for page, _ in best})
             namesakes = store.library.sources_named(domain, names, where)
@@ -75,7 +71,7 @@ class Searcher:
     async def _embed(
         self, domain: str, query: str, relevant_only: bool
     ) -> tuple[str, Vectors | None, float]:
-        """The model's id, the query's vector if there can be one, and its cosine with noise."""
+        """The model's id, the query's vector or None, and its highest cosine with `_UNRELATED`."""
         model, size = await self._worker.run(lambda store: self._choose_model(store, domain))
         if model is None:
             return "", None, 0.0

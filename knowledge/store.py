@@ -7,18 +7,15 @@ that were written directly. An empty `where` sees everything.
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-from cuegraph.knowledge.documents import Document
+from cuegraph.ai.embeddings import Vectors
+from cuegraph.knowledge.concepts import Concept, Hop, Relation, RelationType
+from cuegraph.knowledge.documents import Document, DocumentEntry, Page
+from cuegraph.knowledge.facts import Facts
+from cuegraph.knowledge.metadata import Filter
 from cuegraph.runtime.errors import StorageError
-
-if TYPE_CHECKING:
-    from cuegraph.ai.embeddings import Vectors
-    from cuegraph.knowledge.concepts import Concept, Hop, Relation, RelationType
-    from cuegraph.knowledge.documents import DocumentEntry, Page
-    from cuegraph.knowledge.facts import Facts
-    from cuegraph.knowledge.metadata import Filter
-    from cuegraph.state.sources import Source
+from cuegraph.state.sources import Source
 
 FORMAT_VERSION = 2
 PAGES_PER_WRITE = 2000
@@ -35,8 +32,8 @@ def check_format(version: int, where: object) -> None:
         )
 
 
-def as_begun(pages: Sequence[Page]) -> Document:
-    """The document of these pages, as `Library.write` leaves it."""
+def document_to_write(pages: Sequence[Page]) -> Document:
+    """The document of these pages. A long one gets no fingerprint until all of them are stored."""
     document = pages[0].document
     return replace(document, fingerprint="") if len(pages) > PAGES_PER_WRITE else document
 
@@ -140,7 +137,7 @@ class Graph(Protocol):
     def write(self, domain: str, statements: Sequence[Facts]) -> None:
         """Replace what each origin stated before. An origin whose page is gone is skipped.
 
-        A page's new mentions void the hooks' markers on its document, so that they run again.
+        After a page's mentions change, the hooks run again on its document.
         """
 
     def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from cuegraph.knowledge.store import Store
 from cuegraph.runtime.errors import InvalidInputError, StorageError
 
 _THREADS = 8
-_Job = tuple["StoreWorker", Callable[[Store], Any], asyncio.Future[Any]]
+type _Job = tuple[StoreWorker, Callable[[Store], Any], asyncio.Future[Any]]
 
 
 class StoreWorker:

@@ -6,7 +6,7 @@ from cuegraph.knowledge.concepts import ALIAS, ALIAS_OF, Concept, Hop, Relation,
 from cuegraph.knowledge.facts import Facts
 from cuegraph.knowledge.metadata import Filter
 from cuegraph.knowledge.neo4j.database import NAMES_INDEX, Database, passes
-from cuegraph.knowledge.neo4j.statements import concept_prefix, concept_uid, state
+from cuegraph.knowledge.neo4j.statements import concept_prefix, concept_uid, write_facts
 from cuegraph.knowledge.store import NameTerm, Start
 from cuegraph.state.sources import Source
 
@@ -16,7 +16,7 @@ class Neo4jGraph:
         self._database = database
 
     def write(self, domain: str, statements: Sequence[Facts]) -> None:
-        self._database.write(domain, lambda run: state(run, domain, statements))
+        self._database.write(domain, lambda run: write_facts(run, domain, statements))
 
     def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:
         rows = self._database.read(

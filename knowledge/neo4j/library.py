@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from cuegraph.ai.embeddings import Vectors
 from cuegraph.knowledge.documents import Document, DocumentEntry, Page, file_name
 from cuegraph.knowledge.metadata import Filter, tags_of
 from cuegraph.knowledge.neo4j.database import Database, Run, index_label, passes
 from cuegraph.knowledge.neo4j.statements import retract
-from cuegraph.knowledge.store import PAGES_PER_WRITE, as_begun, stored_document
+from cuegraph.knowledge.store import PAGES_PER_WRITE, document_to_write, stored_document
 from cuegraph.knowledge.terms import page_terms
-
-if TYPE_CHECKING:
-    from cuegraph.ai.embeddings import Vectors
 
 _PAGES_OF_SYSTEM = """
     MATCH (d:Document {knowledge_domain: $domain, system: $system})-[:HAS_PAGE]->(p:Page)
@@ -65,7 +62,7 @@ class Neo4jLibrary:
 
     def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
         self._database.ensure_terms_index(domain)
-        heads = list(map(as_begun, documents))
+        heads = list(map(document_to_write, documents))
         rows = [_page_rows(pages[:PAGES_PER_WRITE], 0) for pages in documents]
         keep = {page.id for pages in documents for page in pages}
 
@@ -194,7 +191,7 @@ def _describe(run: Run, documents: Sequence[Document | DocumentEntry]) -> None:
 
 
 def _clear(run: Run, domain: str, documents: Sequence[str], keep: set[str]) -> None:
-    """Remove what came of these documents, but for the pages in `keep`."""
+    """Remove these documents' pages and facts, except those of the pages in `keep`."""
     markers = run(
         "UNWIND $ids AS uid MATCH (m:Marker {document: uid}) RETURN m.uid, m.page", ids=documents
     )

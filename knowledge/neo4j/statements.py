@@ -32,7 +32,7 @@ _EACH_PAIR = """
 
 
 class _Node(NamedTuple):
-    """A concept's least spelling from any origin, and the least that was written directly."""
+    """A concept, with the spelling that sorts first: of any origin, and of the direct writes."""
 
     uid: str
     type: str
@@ -59,7 +59,7 @@ def concept_terms(uid: str) -> str:
     return f"§{domain} {name_terms(name)}"
 
 
-def state(run: Run, domain: str, statements: Sequence[Facts]) -> None:
+def write_facts(run: Run, domain: str, statements: Sequence[Facts]) -> None:
     marked = _mark(run, domain, statements)
     stated = [(facts, facts.origin.id(domain) if facts.origin else "") for facts in statements]
     stated = [(facts, origin) for facts, origin in stated if not origin or origin in marked]
@@ -127,7 +127,7 @@ def retract(run: Run, origins: Sequence[str]) -> None:
 
 
 def _mark(run: Run, domain: str, statements: Sequence[Facts]) -> set[str]:
-    """Replace the origins' markers, but for those whose page or document is gone."""
+    """Replace the origins' markers and return their ids. Skips those of a removed page or file."""
     origins = {facts.origin.id(domain): facts.origin for facts in statements if facts.origin}
     if not origins:
         return set()

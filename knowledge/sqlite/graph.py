@@ -38,7 +38,7 @@ class SqliteGraph:
             for facts in statements:
                 origin = _mark(db, domain, facts.origin) if facts.origin else _DIRECT
                 if origin is not None and facts.concepts:
-                    _state(db, domain, facts, origin)
+                    _write_facts(db, domain, facts, origin)
 
     def versions(self, domain: str, system: str, producer: str) -> dict[str, str]:
         sql = "SELECT document, version FROM origins WHERE (domain, system, producer) = (?, ?, ?)"
@@ -201,7 +201,7 @@ def _mark(db: Connection, domain: str, origin: Origin) -> int | None:
     return int(number)
 
 
-def _state(db: Connection, domain: str, facts: Facts, origin: int) -> None:
+def _write_facts(db: Connection, domain: str, facts: Facts, origin: int) -> None:
     rows = [
         (domain, normalize_label(concept.label), concept.type, key, facts.spelling(concept))
         for key, concept in facts.concepts.items()

@@ -3,18 +3,15 @@
 import json
 from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
 
+from cuegraph.ai.embeddings import Vectors
 from cuegraph.knowledge.documents import Document, DocumentEntry, Page, file_name
 from cuegraph.knowledge.metadata import Filter, tags_of
 from cuegraph.knowledge.sqlite.database import EACH, Database, listed, passes
 from cuegraph.knowledge.sqlite.graph import retract
 from cuegraph.knowledge.sqlite.schema import terms_table
-from cuegraph.knowledge.store import PAGES_PER_WRITE, as_begun, stored_document
+from cuegraph.knowledge.store import PAGES_PER_WRITE, document_to_write, stored_document
 from cuegraph.knowledge.terms import page_terms
-
-if TYPE_CHECKING:
-    from cuegraph.ai.embeddings import Vectors
 
 _PAGES_OF_SYSTEM = """
     SELECT p.id, d.id FROM documents d CROSS JOIN pages p ON p.document = d.id
@@ -65,7 +62,7 @@ class SqliteLibrary:
     def write(self, domain: str, documents: Sequence[Sequence[Page]]) -> None:
         placed = [each for pages in documents for each in enumerate(pages[:PAGES_PER_WRITE])]
         terms = _terms_of(placed)
-        heads = list(map(as_begun, documents))
+        heads = list(map(document_to_write, documents))
         keep = {page.id for pages in documents for page in pages}
         with self._database.write(domain) as db:
             _clear(db, domain, [document.key for document in heads], keep)
@@ -172,7 +169,7 @@ def _describe(db: Connection, documents: Sequence[Document | DocumentEntry]) -> 
 
 
 def _clear(db: Connection, domain: str, documents: Sequence[str], keep: set[str]) -> None:
-    """Remove what came of these documents, but for the pages in `keep`."""
+    """Remove these documents' pages and facts, except those of the pages in `keep`."""
     chosen = [listed(documents)]
     origins = db.execute(f"SELECT n, page FROM origins WHERE document IN {EACH}", chosen)
     retract(db, [n for n, page in origins if page not in keep])

@@ -10,7 +10,7 @@ from cuegraph.knowledge.sqlite.database import Database
 
 
 class PageMasks:
-    """Remembers each tag's pages, so it holds for one revision of one domain."""
+    """Caches each tag's pages. It is valid for one revision of one domain."""
 
     def __init__(self, database: Database, domain: str, revision: int) -> None:
         self.revision = revision

@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from cuegraph.knowledge.documents import derive_id
+from cuegraph.knowledge.documents import derive_id, file_name
 from cuegraph.knowledge.store import FORMAT_VERSION
 from cuegraph.knowledge.terms import page_terms
 
@@ -90,7 +90,7 @@ def upgrade(db: Connection) -> None:
         sources = db.execute("SELECT source, id FROM documents").fetchall()
         db.executemany(
             "UPDATE documents SET name = ? WHERE id = ?",
-            [(source.rpartition("/")[2], id) for source, id in sources],
+            [(file_name(source), id) for source, id in sources],
         )
         for (domain,) in db.execute("SELECT name FROM domains").fetchall():
             _index_again(db, domain)
