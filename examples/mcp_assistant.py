@@ -2,6 +2,7 @@
 
 pip install langchain-mcp-adapters
 CUEGRAPH_MODEL=local python examples/mcp_assistant.py
+cuegraph serve --app examples/mcp_assistant.py:rooms
 """
 
 import asyncio

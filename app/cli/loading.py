@@ -5,11 +5,11 @@ import traceback
 from annotationlib import Format
 from argparse import Namespace
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial, reduce
 from importlib import import_module
 from importlib.util import find_spec
-from inspect import isfunction, signature
+from inspect import isasyncgenfunction, isawaitable, isfunction, signature, unwrap
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
@@ -27,12 +27,36 @@ if TYPE_CHECKING:
     from cuegraph import Assistant, Plugin
 
 
-def build_assistant(arguments: Namespace) -> Assistant:
+@asynccontextmanager
+async def build_assistant(arguments: Namespace) -> AsyncIterator[Assistant]:
     """The assistant that the flags describe. It has not opened a store or loaded a model yet."""
+    from cuegraph import Assistant
+
+    async with AsyncExitStack() as stack:
+        app: Any = _import_app(arguments.app) if arguments.app else None
+        if isasyncgenfunction(unwrap(app)) and not _takes_options(app):
+            app = await _entered(app(), stack)
+        made = await _entered(_assistant_from(app, arguments), stack)
+        if not isinstance(made, Assistant):
+            raise ConfigurationError(f"--app needs {arguments.app} to return an Assistant.")
+        yield await stack.enter_async_context(made)
+
+
+async def _entered(made: Any, stack: AsyncExitStack) -> Any:
+    """What an async function or context manager gives. An MCP server's tools need one."""
+    from cuegraph import Assistant
+
+    if isawaitable(made):
+        return await made
+    if isinstance(made, AbstractAsyncContextManager) and not isinstance(made, Assistant):
+        return await stack.enter_async_context(made)
+    return made
+
+
+def _assistant_from(app: Any, arguments: Namespace) -> Any:
     from cuegraph import Assistant
     from cuegraph.tools.plugin import DEFAULT
 
-    app = _import_app(arguments.app) if arguments.app else None
     if isinstance(app, Assistant):
         for flag in ("demo", "model", "data", "domain"):
             if getattr(arguments, flag):
@@ -63,15 +87,12 @@ def build_assistant(arguments: Namespace) -> Assistant:
         )
     model = settings.model or default_model() or "local"
     on_this_machine = is_local(model if isinstance(model, str) else model.model)
-    assistant = (make or partial(Assistant, plugins))(
+    return (make or partial(Assistant, plugins))(
         model=model,
         embeddings=settings.embeddings or (_local_embeddings() if on_this_machine else None),
         data=settings.data,
         domain=settings.domain,
     )
-    if not isinstance(assistant, Assistant):
-        raise ConfigurationError(f"--app needs {arguments.app} to return an Assistant.")
-    return assistant
 
 
 @asynccontextmanager

@@ -9,6 +9,7 @@ from support.openai_server import OpenAiServer
 
 APP = '''
 import time
+from contextlib import asynccontextmanager
 from cuegraph import Assistant, Context, Plugin, Result
 
 plugin = Plugin("harbour", domain="harbour")
@@ -51,6 +52,18 @@ number = 7
 
 def make(**options: OnlyForTypeCheckers):
     return Assistant(plugins, **options)
+
+async def make_later(**options):
+    return Assistant(plugins, **options)
+
+@asynccontextmanager
+async def opened(**options):
+    async with Assistant(plugins, **options) as made:
+        yield made
+
+@asynccontextmanager
+async def opened_plugins():
+    yield plugins
 '''
 
 

@@ -13,7 +13,9 @@ HARBOUR = ("--app", "harbour:plugin")
 TIDE = [call("tide", port="Dover")]
 
 
-@pytest.mark.parametrize("name", ["plugin", "plugins", "assistant", "make"])
+@pytest.mark.parametrize(
+    "name", ["plugin", "plugins", "assistant", "make", "make_later", "opened", "opened_plugins"]
+)
 def test_an_app_is_a_plugin_a_list_or_an_assistant(cuegraph, model, name):
     model.add(TIDE)
 
