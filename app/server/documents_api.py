@@ -92,8 +92,14 @@ def add_documents_api(api: APIRouter, assistant: Assistant) -> None:
         domain()
         if not (data := await request.body()):
             raise InvalidInputError("The file is empty.")
-        stored = next((it.metadata for it in await entries() if it.source == id), {})
-        document = Document(id, data=data, metadata=stored if metadata is None else metadata)
+        stored = {it.source: it.metadata for it in await entries()}
+        namesakes = [source for source in stored if file_name(source) == id]
+        if namesakes and id not in stored:  # the old text would go on being answered from
+            raise InvalidInputError(
+                f"A document of this name has the id {namesakes[0]}. Remove it, or give that id."
+            )
+        metadata = stored.get(id, {}) if metadata is None else metadata
+        document = Document(id, data=data, metadata=metadata)
         report = await assistant.ingest(document)
         problems = [problem.reason for problem in report.failed]
         if problems and not (report.added or report.updated or report.unchanged):

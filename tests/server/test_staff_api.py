@@ -149,6 +149,7 @@ async def test_documents_are_replaced_and_removed_only_by_their_own_id(client, d
         (await put(b"x", metadata="[1]"), "must be a dict"),
         (await put(b"x", metadata="{"), "metadata"),
         (await put(b"x", id="a.exe"), "cannot be read"),
+        (await put(b"Tents sleep three.", id="tents.md"), "docs/tents.md. Remove it"),
         (await put(b"caf\xe9 noir"), "not UTF-8"),
         (await client.delete("staff/documents", params={"id": tmp_path}), "no document"),
     ]:
