@@ -9,7 +9,7 @@ from typing import Any, Self
 import regex
 
 from cuegraph.ai import ToolSpec
-from cuegraph.state.draft import evidence_in
+from cuegraph.state.draft import Found, evidence_in
 from cuegraph.understanding.parsers.conventions import Conventions
 from cuegraph.understanding.parsers.moments import parts_of_day
 from cuegraph.understanding.parsers.numbers import read_digits, small_numbers
@@ -34,11 +34,15 @@ def may_hold_figures(text: str) -> bool:
 class Figures:
     """The figures of some evidence: texts and JSON values.
 
-    With None for the evidence, anything passes.
+    With None for the evidence, anything passes. `earlier` turns may be long, so they are read only
+    for a figure that the rest does not support.
     """
 
-    def __init__(self, evidence: Sequence[Any] | None, conventions: Conventions) -> None:
+    def __init__(
+        self, evidence: Sequence[Any] | None, conventions: Conventions, earlier: Sequence[Any] = ()
+    ) -> None:
         self._evidence = evidence
+        self._earlier = earlier
         self._conventions = conventions
         self._language = conventions.base_language
         self._narrower: dict[frozenset[str], Figures] = {}
@@ -46,28 +50,38 @@ class Figures:
     @classmethod
     def of(cls, situation: Situation, specs: Sequence[ToolSpec]) -> Self:
         """All that the model was shown. Its earlier replies count too, having passed this check."""
-        history, now, conventions = situation.history, situation.now, situation.conventions
+        history, conventions = situation.history, situation.conventions
         if situation.from_memory and not situation.results:
             return cls(None, conventions)
-        results = [*(found for it in history for found in it["results"]), *situation.results]
         evidence = [
-            *(situation.instructions, situation.message, f"{now:%Y-%m-%d %H:%M}"),
-            *(text for it in history for text in (it["said"], it["replied"])),
+            *(situation.instructions, situation.message, f"{situation.now:%Y-%m-%d %H:%M}"),
             *(*situation.open_requests, *situation.notes),
             *(spec.description for spec in specs),
-            *(value for found in results for value in found.get("values", {}).values()),
-            *map(evidence_in, results),
+            *_in_results(situation.results),
         ]
-        return cls(evidence, conventions)
+        earlier = [
+            *(text for it in history for text in (it["said"], it["replied"])),
+            *_in_results([found for it in history for found in it["results"]]),
+        ]
+        return cls(evidence, conventions, earlier)
 
     def unsupported(self, text: str) -> list[str]:
         """The figures that the evidence lacks, or has in another role."""
         if self._evidence is None:
             return []
         prose = _ID.sub(" ", _without_links(text))
-        return [*self.missing(text), *self._roles.misplaced(fold(prose))]
+        failures = [*self._missing(text), *self._roles.misplaced(fold(prose))]
+        return self._with_earlier.unsupported(text) if failures and self._earlier else failures
 
-    def missing(self, text: str) -> list[str]:
+    def missing_without(self, passages: Collection[str], text: str) -> list[str]:
+        """The figures that only these passages hold."""
+        if (key := frozenset(passages)) not in self._narrower:
+            leaves = [it for it in self._leaves if it not in key]
+            self._narrower[key] = Figures(leaves, self._conventions, self._earlier)
+        narrower = self._narrower[key]
+        return narrower._missing(text) and narrower._with_earlier._missing(text)
+
+    def _missing(self, text: str) -> list[str]:
         links = [link.rstrip(".,;:!?/") for link in _LINK.findall(text)]
         text = _without_links(text)
         prose = _ID.sub(" ", text)
@@ -77,13 +91,6 @@ class Figures:
             *(it for it in _NUMBER.findall(_CLOCK.sub(" ", prose)) if not self._has_number(it)),
             *(it[0] for it in _CLOCK.finditer(prose) if not self._has_time(*it.groups())),
         ]
-
-    def without(self, passages: Collection[str]) -> Figures:
-        """The same evidence, less these passages' text."""
-        if (key := frozenset(passages)) not in self._narrower:
-            leaves = [it for it in self._leaves if it not in key]
-            self._narrower[key] = Figures(leaves, self._conventions)
-        return self._narrower[key]
 
     def _has_time(self, hour: str, minute: str) -> bool:
         time = _on_a_dial(hour, minute)
@@ -101,8 +108,13 @@ class Figures:
         return written in self._text or all(Decimal(part) in self._numbers for part in parts)
 
     @cached_property
+    def _with_earlier(self) -> Figures:
+        return Figures([*(self._evidence or ()), *self._earlier], self._conventions)
+
+    @cached_property
     def _leaves(self) -> list[Any]:
-        return list(_leaves(list(self._evidence or ())))
+        distinct = {(type(it), it): it for it in _leaves(list(self._evidence or ()))}  # 1 == True
+        return list(distinct.values())
 
     @cached_property
     def _text(self) -> str:
@@ -143,6 +155,11 @@ class Figures:
         listed, spelled = words(self._text), small_numbers(self._language)
         phrases = {*zip(listed, strict=True), *pairwise(listed)}
         return numbers | {Decimal(spelled[it]) for it in phrases & spelled.keys()}
+
+
+def _in_results(results: Sequence[Found]) -> list[Any]:
+    arguments = [value for found in results for value in found.get("values", {}).values()]
+    return [*arguments, *map(evidence_in, results)]
 
 
 def _without_links(text: str) -> str:

@@ -5,6 +5,7 @@ A word that mostly stands beside numbers, as a unit or a month does, says what t
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 import regex
 
@@ -20,28 +21,34 @@ class Roles:
     """`text` is the folded evidence, with each value on a line of its own."""
 
     def __init__(self, text: str) -> None:
-        self._near: dict[str, set[str]] = defaultdict(set)  # the words around each number
-        self._bare: set[str] = set()  # numbers with no words, as in a field or a table's cell
-        uses, beside = Counter[str](), Counter[tuple[str, int]]()
-        for tokens in map(_tokens, _CELL_END.split(text)):
-            uses.update(tokens)
-            for at, number in _numbers(tokens):
-                around = {
-                    it for it in tokens[max(at - _REACH, 0) : at + _REACH + 1] if it.isalpha()
-                }
-                self._near[number] |= around
-                self._bare.update(() if around else (number, *regex.findall(r"\d+", number)))
-                beside.update(_neighbours(tokens, at))
-        self._labels = {label for label, count in beside.items() if 2 * count > uses[label[0]]}
+        self._cells = _CELL_END.split(text)
+        self._whole_cells = set(self._cells)
 
     def misplaced(self, text: str) -> Iterator[str]:
         """The numbers of a folded text that stand beside a word which belongs to other numbers."""
         tokens = _tokens(text)
         for at, number in _numbers(tokens):
-            labels = {word for word, _ in self._labels.intersection(_neighbours(tokens, at))}
-            is_in_prose = number in self._near and number not in self._bare
-            if labels and is_in_prose and labels.isdisjoint(self._near[number]):
+            if number in self._whole_cells:  # as in most results, whose prose then goes unread
+                continue
+            near, bare, all_labels = self._prose
+            labels = {word for word, _ in all_labels.intersection(_neighbours(tokens, at))}
+            if labels and number in near and number not in bare and labels.isdisjoint(near[number]):
                 yield number
+
+    @cached_property
+    def _prose(self) -> tuple[dict[str, set[str]], set[str], set[tuple[str, int]]]:
+        """The words around each number, the numbers that have none, and the words that label."""
+        near: dict[str, set[str]] = defaultdict(set)
+        bare: set[str] = set()
+        uses, beside = Counter[str](), Counter[tuple[str, int]]()
+        for tokens in map(_tokens, self._cells):
+            uses.update(tokens)
+            for at, number in _numbers(tokens):
+                around = set(filter(str.isalpha, tokens[max(at - _REACH, 0) : at + _REACH + 1]))
+                near[number] |= around
+                bare.update(() if around else (number, *regex.findall(r"\d+", number)))
+                beside.update(_neighbours(tokens, at))
+        return near, bare, {label for label, count in beside.items() if 2 * count > uses[label[0]]}
 
 
 def _tokens(text: str) -> list[str]:

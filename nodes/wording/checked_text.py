@@ -51,4 +51,4 @@ class CheckedText:
         failures = self._figures.unsupported(bare)
         if failures or not (others := self._citations.passed_over_by(sentence)):
             return failures
-        return [f"{it} in the cited passage" for it in self._figures.without(others).missing(bare)]
+        return [f"{it} in the cited passage" for it in self._figures.missing_without(others, bare)]
