@@ -5,11 +5,13 @@ from typing import Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AIMessage
 from langchain_core.tools import StructuredTool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from pydantic import BaseModel
 
 from benchmarks.accuracy.dialogues import LAST_YES, TODAY, Dialogue, Intent, Json
 from cuegraph import LlmOptions, Reply, Usage
@@ -31,9 +33,16 @@ Pass every value that the user gave in any message, and no other. If they add or
 call the tool again.
 2. Otherwise ask for the missing required values, in one short sentence.""",
 }
+PROMPTS["forced"] = PROMPTS["eager"]  # and a reply is a tool too, so the server enforces the form
 MOST_CALLS = 4  # in a turn
 
 Handlers = Callable[[Intent], Callable[[Json], Any]]
+
+
+class ReplyToUser(BaseModel):
+    """Ask the user for a missing value, or tell them what a tool returned."""
+
+    text: str
 
 
 class Peer:
@@ -62,6 +71,7 @@ class Peer:
                 HumanInTheLoopMiddleware({it.name: it.writes for it in dialogue.tools}),
                 ModelCallLimitMiddleware(run_limit=MOST_CALLS),
             ],
+            response_format=ToolStrategy(ReplyToUser) if prompt == "forced" else None,
             checkpointer=InMemorySaver(),
         )
         self._dialogue = dialogue
