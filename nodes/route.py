@@ -29,7 +29,8 @@ async def route(state: ChatState | RouteJob, turn: ActiveTurn) -> Command[str]:
     if "task" in state:
         job = cast(RouteJob, state)
         task = await _routed(job["task"], turn)
-        return Command(goto="plan", update=Update(tasks={job["task_id"]: task}))
+        update = Update(tasks={job["task_id"]: task}, approvals={**withdrawn_by(task)})
+        return Command(goto="plan", update=update)
 
     by_staff = turn.context.staff_action is not None
     message = ("", "") if by_staff else latest_message(state["messages"])

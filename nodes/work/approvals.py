@@ -9,7 +9,7 @@ from cuegraph.understanding.steering import WITHDRAW
 
 
 def approval_notes(turn: ActiveTurn) -> list[str]:
-    numbered = enumerate(turn.state.get("approvals", {}).values(), 1)
+    numbered = enumerate(turn.state["approvals"].values(), 1)
     return [f"Request {n} still waits for approval: {it['shown']['text']}" for n, it in numbered]
 
 

@@ -8,7 +8,7 @@ from cuegraph.nodes.turn.active import ActiveTurn
 from cuegraph.nodes.wording.notices import as_text, failure_notice
 from cuegraph.nodes.work.tree import Branch, Run
 from cuegraph.state.chat import Exchange, TurnFacts
-from cuegraph.state.work import Outcome, Remembered, Shown, Task
+from cuegraph.state.work import Outcome, PendingApproval, Remembered, Shown, Task
 from cuegraph.state.writes import Write
 from cuegraph.tools.linking import LinkedTool
 from cuegraph.tools.prior import Earlier
@@ -29,6 +29,7 @@ class RouteJob(Job):
     task_id: str
     task: Task
     history: list[Exchange]
+    approvals: dict[str, PendingApproval]
 
 
 class ToolJob(Job):
@@ -66,8 +67,10 @@ class DecideJob(ToolJob):
 
 
 def route_job(branch: Branch, turn: ActiveTurn) -> RouteJob:
-    history = turn.state["history"]
-    return RouteJob(**_job(turn), task_id=branch.id, task=branch.task, history=history)
+    history, approvals = turn.state["history"], turn.state["approvals"]
+    return RouteJob(
+        **_job(turn), task_id=branch.id, task=branch.task, history=history, approvals=approvals
+    )
 
 
 def tool_job(run: Run, turn: ActiveTurn, children: Sequence[Branch] | None = None) -> ToolJob:
