@@ -1,6 +1,6 @@
 """`langgraph dev` serves the demo's graphs, and `langgraph_sdk` drives them.
 
-Its detector of blocking calls is on, so a node that blocks the event loop fails.
+The clinic turns on a detector of blocking calls, so a node that blocks the event loop fails.
 """
 
 import json
@@ -27,8 +27,11 @@ import time
 from datetime import date
 from typing import Annotated
 
+from blockbuster import BlockBuster
+
 from cuegraph import Ask, Plugin, Result, build_graph
 
+BlockBuster(scanned_modules="cuegraph").activate()
 clinic = Plugin("clinic")
 
 
