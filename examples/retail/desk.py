@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from cuegraph import Ask, Context, GuardedCall, Inferred, Needs, Plugin, Result, ToolError
-from examples.retail.records import Address, Item, Order, User
+from examples.retail.records import Address, Item, Order, User, named
 from examples.retail.store import database
 
 # The rules are in the tools, so the model needs to know only how to find its way.
@@ -124,12 +124,11 @@ def require_status(order: Order, *allowed: str) -> None:
 
 
 def items_of(order: Order, item_ids: list[str]) -> list[Item]:
-    """An id may be named as often as its item was ordered."""
+    """An item may be named as often as it was ordered."""
     left, picked = list(order.items), []
     for item_id in item_ids:
-        item = next((it for it in left if it.item_id == item_id), None)
-        if item is None:
-            held = "; ".join(f"{it.item_id} ({it.name})" for it in order.items)
+        if (item := named(left, item_id)) is None:
+            held = "; ".join(f"{it.item_id}: {it.label}" for it in order.items)
             raise ToolError(f"order {order.order_id} holds only the items {held}.")
         left.remove(item)
         picked.append(item)

@@ -73,8 +73,12 @@ class Item(BaseModel):
     price: float
     options: dict[str, str]
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({', '.join(self.options.values())})"
+
     def __str__(self) -> str:
-        return f"{self.name} ({', '.join(self.options.values())}), ${self.price:,.2f}"
+        return f"{self.label}, ${self.price:,.2f}"
 
 
 class Payment(BaseModel):
@@ -103,6 +107,13 @@ class Database(BaseModel):
     users: dict[str, User]
     products: dict[str, Product]
     orders: dict[str, Order]
+
+
+def named(items: list[Item], text: str) -> Item | None:
+    """The item with this id or name. A name that fits two different ones names neither."""
+    wanted = text.casefold()
+    found = [it for it in items if wanted in (it.item_id, it.name.casefold(), it.label.casefold())]
+    return found[0] if len({it.item_id for it in found}) == 1 else None
 
 
 def total(items: list[Item]) -> float:

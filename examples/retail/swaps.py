@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from cuegraph import Ask, Context, Needs, Plugin, Result, ToolError
 from examples.retail.desk import Customer, ItemIds, items_of, order, require_status
-from examples.retail.records import Item, Order, PaymentMethod, User, total
+from examples.retail.records import Item, Order, PaymentMethod, User, named, total
 from examples.retail.store import database, require_funds
 
 swaps = Plugin("swaps")
@@ -33,12 +33,14 @@ async def swappable(
         raise ToolError("each item needs exactly one replacement.")
     swap = Swap(old=items_of(order, item_ids), new=[])
     for item, new_id in zip(swap.old, new_item_ids, strict=True):
-        variant = database(ctx).products[item.product_id].variants.get(new_id)
-        if variant is None or new_id == item.item_id:
+        variants = database(ctx).products[item.product_id].variants
+        others = [it for it in variants.values() if it.item_id != item.item_id]
+        as_items = [item.model_copy(update=it.model_dump(exclude={"available"})) for it in others]
+        if (new := named(as_items, new_id)) is None:
             raise ToolError(f"the {item.name} can be swapped only for another variant of it.")
-        if not variant.available:
+        if not variants[new.item_id].available:
             raise ToolError(f"that {item.name} is out of stock.")
-        swap.new.append(item.model_copy(update=variant.model_dump(exclude={"available"})))
+        swap.new.append(new)
     return swap
 
 

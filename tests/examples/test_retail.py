@@ -96,6 +96,13 @@ async def test_a_return_is_looked_up_shown_with_its_prices_and_made(make_assista
     assert chat.orders[DELIVERED].return_items == [TENT]
 
 
+async def test_an_item_is_found_by_its_name_too(signed_in):
+    chat = await signed_in(swap(DELIVERED, ["kettle"], ["Kettle (copper)"]))
+    assert "- Kettle (steel), $40.00 → Kettle (copper), $55.50" in (await chat.say("Swap it")).text
+    await chat.say("yes")
+    assert chat.orders[DELIVERED].exchange_new_items == [COPPER]
+
+
 async def test_a_name_and_zip_code_answer_the_question_for_an_email_address(make_assistant):
     chat = Chat(
         make_assistant, call("account"), call("account", full_name="Jane Doe", home_zip="97205")
@@ -213,6 +220,7 @@ async def test_a_conversation_serves_one_customer(make_assistant, at_once):
         (give_back(DELIVERED, []), "at least 1"),
         (swap(SHIPPED, ["2075"], [TENT]), "must be pending or delivered"),
         (swap(PENDING, [STEEL], [BICYCLE]), "only for another variant"),
+        (swap(DELIVERED, [STEEL], ["Kettle"]), "only for another variant"),
         (swap(DELIVERED, [STEEL], [STEEL]), "only for another variant"),
         (swap(DELIVERED, [STEEL], [SOLD_OUT]), "out of stock"),
         (swap(DELIVERED, [STEEL, TENT], [COPPER]), "exactly one replacement"),
