@@ -100,7 +100,8 @@ async def _word(
     try:
         proposal, taken = await _step(tools, work, news, turn, limited=not may_go_on)
         only_repeats = proposal.calls and not (taken or proposal.text)
-        if only_repeats and news.needs_wording and not waiting:
+        only_failures = news.failures and news.found_nothing  # which code can tell by itself
+        if only_repeats and news.needs_wording and not (waiting or only_failures):
             proposal, taken = await _step({}, work, news, turn, limited=True)
         has_said_enough = waiting or news.failures or not news.needs_wording
         if not (taken or proposal.text or proposal.declines or has_said_enough):

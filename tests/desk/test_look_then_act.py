@@ -102,6 +102,17 @@ async def test_after_a_write_a_lookup_may_repeat_but_the_write_may_not(start, sh
     assert [name for name, _ in runs] == ["find_order", "cancel", "find_order"]
 
 
+async def test_a_failure_that_the_model_only_repeats_is_told_with_no_further_call(start, shop):
+    refund = call("refund", number=13)
+    chat = await start(shop, refund, refund)
+    await chat.say("Get me my money back for 13")
+
+    reply = await chat.say("yes")
+
+    assert (reply.status, len(chat.model.requests)) == ("failed", 2)
+    assert reply.text.startswith("I could not complete refund")
+
+
 async def test_after_a_tool_error_the_model_may_try_another_way(start, shop, runs):
     script = call("refund", number=13), call("cancel", number=13), "I cancelled it instead."
     chat = await start(shop, *script)
