@@ -97,7 +97,7 @@ def _earlier(history: Sequence[Exchange], room: int) -> list[BaseMessage]:
         room -= size
     messages: list[BaseMessage] = []
     for exchange in kept:
-        results = _tagged("results", [_section(it) for it in _unspoken(exchange["results"])])
+        results = _tagged("results", [_recalled(it) for it in exchange["results"] if it["call"]])
         if (size := estimate_tokens(results)) > room:
             results, size = _tagged("results", ["(No longer shown.)"] if results else []), 0
         room -= size
@@ -137,8 +137,9 @@ def shortened(found: Found, topic: str, tokens: int) -> Found:
     return found if kept is None else found | {"value": kept, "cut": True}
 
 
-def _unspoken(results: Sequence[Found]) -> list[Found]:
-    return [found for found in results if "spoken" not in found]
+def _recalled(found: Found) -> str:
+    """An earlier turn's verbatim answer stands in its reply, but the call does not."""
+    return f"[{found['call']}] Answered below." if "spoken" in found else _section(found)
 
 
 def _section(found: Found) -> str:

@@ -113,6 +113,20 @@ async def test_a_failure_that_the_model_only_repeats_is_told_with_no_further_cal
     assert reply.text.startswith("I could not complete refund")
 
 
+async def test_a_later_turn_knows_the_call_behind_a_verbatim_answer(start):
+    plugin = Plugin("shop")
+
+    @plugin.tool
+    def reserve(number: int):
+        return Result.answer("Reserved.")
+
+    chat = await start(plugin, call(reserve, number=7), "You are welcome.")
+    for message in ("Reserve 7", "Thanks"):
+        await chat.say(message)
+
+    assert '[reserve {"number":7}]' in chat.model.requests[-1].text
+
+
 async def test_after_a_tool_error_the_model_may_try_another_way(start, shop, runs):
     script = call("refund", number=13), call("cancel", number=13), "I cancelled it instead."
     chat = await start(shop, *script)
