@@ -38,6 +38,7 @@ SHOWN = {
         "shares parts with: Mule, Swift.",
         "twelve parts",
         "cancelled",
+        "Order 7588 will be collected.",
     ],
     "models": ["datetime.date(2027, 3, 3)", "less than or equal to 5", "price of chain"],
     "knowledge": [">post_process</text>", ">FBN1</text>", ">burning pain</text>", "acromicric"],
