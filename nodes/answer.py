@@ -126,8 +126,9 @@ async def _step(
     notes += [APPROVED] if turn.context.staff_action else []
     notes += [NO_MORE_CALLS] if limited else []
     used = [call["tool"] for request in work.requests for call in work.tasks[request]["calls"]]
+    request = work.current().task["prompt"]
     consultation = await Consultation.about(
-        turn, tools, keep=used, open_requests=described(pending), notes=notes
+        turn, tools, request=request, keep=used, open_requests=described(pending), notes=notes
     )
     proposal = await consultation.step()
     adopted = await adopt(consultation, proposal.calls, pending)

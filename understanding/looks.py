@@ -23,9 +23,8 @@ from cuegraph.understanding.odds import (
     judge_value,
 )
 from cuegraph.understanding.prompt import Situation
-from cuegraph.understanding.schemas import slim
 from cuegraph.understanding.steering import with_steering
-from cuegraph.understanding.step import calls_natively, room_for_prompt
+from cuegraph.understanding.step import as_sent, calls_natively, room_for_prompt
 
 VALUES_QUESTION = """\
 Call nothing now. Judge each line below: is it what the user meant, or does it follow from what \
@@ -50,7 +49,7 @@ async def look_at_values(
     offered = with_steering(specs)
     lines = [VALUES_QUESTION, *(to_json(asdict(claim)).decode() for claim in claims)]
     messages = situation.messages(await room_for_prompt(runner, offered), check="\n".join(lines))
-    native = list(map(slim, offered)) if await calls_natively(runner) else []
+    native = as_sent(offered) if await calls_natively(runner) else []
     reply = await runner.offer_tools(messages, native)
     words = re.findall(r"\b(meant|wrong|unsaid)\b", reply.text.lower())
     return words if len(words) == len(claims) else ["wrong"] * len(claims)

@@ -22,6 +22,8 @@ Scores = dict[int, float]
 """By a tool's position in the catalog."""
 
 MOST_TOOLS = 128  # in one request to OpenAI
+_FEWEST = 4
+_SHARE_OF_THE_BEST = 0.4
 _EARLIER_MESSAGES = 2
 _MOST_CLAUSES = 6
 _EMBEDDED_CHARACTERS = 2_000
@@ -54,7 +56,7 @@ class Shortlist:
         """The tools to offer, in the catalog's order, which keeps prompts alike.
 
         That is all of `among` if there are at most `whole`. Otherwise it is those in `keep`, and
-        the `size` likeliest for the user's `messages`, of which the newest comes last.
+        up to `size` likely ones for the user's `messages`, of which the newest comes last.
         """
         names = set(among)
         allowed = [at for at, spec in enumerate(self._specs) if spec.name in names]
@@ -62,7 +64,7 @@ class Shortlist:
             return [self._specs[at] for at in allowed]
         texts = _queries(messages)
         scores = await in_thread(lambda: [self._by_words(text, allowed) for text in texts])
-        kept = {at for at in allowed if self._specs[at].name in keep}
+        kept, fewest = {at for at in allowed if self._specs[at].name in keep}, _FEWEST
         if similarities := await self._by_meaning(texts):
             scores = [
                 {at: near[at] + _WORDS_BESIDE_MEANING * shared[at] for at in allowed}
@@ -70,8 +72,8 @@ class Shortlist:
             ]
         elif max(scores[0].values()) < math.log(len(allowed)) / 2:
             # Not even one fairly rare word is shared. The model may still understand the message.
-            size = max(size, MOST_TOOLS - len(kept))
-        return [self._specs[at] for at in sorted(kept.union(_likeliest(scores, size)))]
+            size = fewest = max(size, MOST_TOOLS - len(kept))
+        return [self._specs[at] for at in sorted(kept.union(_likeliest(scores, fewest, size)))]
 
     def _by_words(self, text: str, allowed: Sequence[int]) -> Scores:
         scores = dict.fromkeys(allowed, 0.0)
@@ -123,12 +125,19 @@ def _queries(messages: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([newest, *filter(str.strip, sides)]))
 
 
-def _likeliest(scores: Sequence[Scores], size: int) -> list[int]:
+def _likeliest(scores: Sequence[Scores], fewest: int, size: int) -> list[int]:
     """Each query gets a few places, so that no request crowds out another."""
-    newest, *sides = (sorted(each, key=each.__getitem__, reverse=True) for each in scores)
+    newest, sides = _ranked(scores[0], fewest), [_ranked(each, 0) for each in scores[1:]]
     leaders = [newest[: size // 2], *(side[:2] for side in sides)]
     in_turn = [at for row in zip_longest(*leaders) for at in row if at is not None]
     return list(dict.fromkeys([*in_turn, *newest]))[:size]
+
+
+def _ranked(scores: Scores, fewest: int) -> list[int]:
+    """A shortlist is never in a provider's cache, so a tool far behind the best is left out."""
+    ranking = sorted(scores, key=scores.__getitem__, reverse=True)
+    least = _SHARE_OF_THE_BEST * scores[ranking[0]]
+    return [at for place, at in enumerate(ranking) if place < fewest or scores[at] > least]
 
 
 def _terms(text: str) -> list[str]:

@@ -16,10 +16,19 @@ from cuegraph.ai import (
 )
 from cuegraph.ai.connect import is_local
 from cuegraph.runtime.budget import current_budget
+from cuegraph.tools.calculator import calculate
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schema_step import step_by_schema
 from cuegraph.understanding.schemas import per_spec, slim
-from cuegraph.understanding.steering import AGREE, DECLINE, DROP, GO_ON, with_steering
+from cuegraph.understanding.steering import (
+    AGREE,
+    DECLINE,
+    DROP,
+    FIND,
+    GO_ON,
+    STEERING,
+    with_steering,
+)
 
 ANSWER_TOKENS = 4_096
 LOCAL_TOKENS = 1_024  # a small model may ramble until its context is full, which takes an hour
@@ -70,6 +79,12 @@ async def calls_natively(runner: PromptRunner) -> bool:
     return by_choice and await runner.has_native_tools()
 
 
+def as_sent(specs: Sequence[ToolSpec]) -> list[ToolSpec]:
+    """The tools that every step has come first, where a provider's cache can serve them."""
+    always = {calculate.name, FIND.name, *(spec.name for spec in STEERING)}
+    return [slim(spec) for spec in sorted(specs, key=lambda spec: spec.name not in always)]
+
+
 async def room_for_prompt(runner: PromptRunner, specs: Sequence[ToolSpec]) -> int:
     """The tokens left for messages. One step never takes more than half of the turn's."""
     await runner.has_native_tools()  # this connects, and so learns the context's size
@@ -89,7 +104,7 @@ async def _ask(
     if not specs or await calls_natively(runner):
         with suppress(ToolsUnsupportedError):
             reply = await runner.offer_tools(
-                situation.messages(room), list(map(slim, specs)), on_text=on_text
+                situation.messages(room), as_sent(specs), on_text=on_text
             )
             return reply.text, reply.calls
     return await step_by_schema(runner, situation, room, specs, on_text)

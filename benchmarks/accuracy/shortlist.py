@@ -1,4 +1,4 @@
-"""How often the right one of CLINC150's tools is in a shortlist of eight.
+"""How often the right one of CLINC150's tools is in a shortlist of up to eight.
 
 python -m benchmarks.accuracy.shortlist DATA
 """

@@ -66,12 +66,14 @@ class Consultation:
         tools: Tools,
         *,
         subtask: str | None = None,
+        request: str | None = None,
         keep: Collection[str] = (),
         may_withdraw: bool = False,
         **circumstances: Any,
     ) -> Self:
         """A step on the user's message, or on a `subtask`'s prompt. The tools in `keep` are shown.
 
+        The shortlist is that of the `request` being answered, whatever replies have followed it.
         `circumstances` are further fields of its `Situation`.
         """
         setup, history = turn.setup, turn.state["history"]
@@ -85,6 +87,8 @@ class Consultation:
             **circumstances,
         )
         said = [*(exchange["said"] for exchange in history), situation.message]
+        while request in said[:-1] and said[-1] != request:
+            said.pop()
         specs = await _shown(tools, said, keep, turn)
         if len(specs) < len(tools) and FIND.name not in tools:
             specs.append(FIND)

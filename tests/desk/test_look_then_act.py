@@ -271,3 +271,21 @@ async def test_the_model_finds_a_tool_that_the_shortlist_lacks(make_assistant):
 
     assert reply.text == "Pay at the counter."
     assert ["duty" in request.tools for request in model.requests] == [False, False, True]
+
+
+async def test_a_request_keeps_its_shortlist_through_its_questions(make_assistant):
+    plugin = Plugin("large")
+    for number in range(30):
+        plugin.add(lambda: None, name=f"report_{number}", description="Sales figures.")
+
+    @plugin.tool
+    def postage(grams: int):
+        """What a parcel costs."""
+        return 5
+
+    model = ScriptedModel(call(postage), "5 euros.")
+    assistant = make_assistant([plugin], model)
+    for message in ("What does a parcel cost?", "17"):
+        await assistant.ask(message, thread="t")
+
+    assert model.requests[0].tools == model.requests[1].tools

@@ -46,6 +46,11 @@ async def test_words_find_the_tool_in_any_script(message, tool):
     assert await pick(message, size=1) == [tool]
 
 
+async def test_tools_far_behind_the_best_are_left_out():
+    assert len(await pick("I want a voucher")) == 4
+    assert len(await pick("Show report 11 22 33 44 55 66")) == 6
+
+
 async def test_a_small_catalog_is_offered_whole():
     assert await pick("refund", among=NAMES[:20], size=1) == NAMES[:20]
 
