@@ -21,6 +21,7 @@ from benchmarks.wide.timing import IN_PROCESS, NEW_PROCESS, Timings, best_of
 from cuegraph import TextDelta
 
 NOTE, NOTE_ANSWER = long_thread.message(1), long_thread.prose(-1)
+MOST_MESSAGES = 2_999  # of a chat that is sent to /v1
 
 
 async def one_turn(stage: Stage, message: str, answer: str, thread: str | None = None) -> Timings:
@@ -38,7 +39,7 @@ async def one_turn(stage: Stage, message: str, answer: str, thread: str | None =
 
     async def as_openai_client() -> str:
         chat = [*earlier, {"role": "user", "content": message}]
-        reply = await client.complete(chat)
+        reply = await client.complete(chat[-MOST_MESSAGES:])
         if thread:
             earlier[:] = [*chat, {"role": "assistant", "content": reply}]
         return reply
