@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from functools import partial
 from typing import Any
 
-from langchain_core.messages import SystemMessage
+from langchain_core.messages import BaseMessage, SystemMessage
 from pydantic_core import from_json, to_json
 
 from cuegraph.ai import ModelHttpError, PromptRunner, ToolCall, ToolSpec
@@ -18,7 +18,7 @@ from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.json_text import json_values
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.tools.calculator import calculate
-from cuegraph.understanding.odds import judge_giving_up
+from cuegraph.understanding.odds import judge_claim, judge_giving_up
 from cuegraph.understanding.parsers.moments import readings_in
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
@@ -58,7 +58,29 @@ async def step_by_schema(
     specs: Sequence[ToolSpec],
     on_text: Callable[[str], None] | None,
 ) -> tuple[str, list[ToolCall]]:
-    """The model's text and calls. Where the server enforces no schema, the prompt alone asks."""
+    """The model's text and calls. A small one gets a look before it drops or claims anything."""
+    specs = [spec for spec in specs if spec not in (FIND, GO_ON)]  # too much for a small model
+    is_small = await runner.gives_probabilities()
+    may_claim = is_small and bool(situation.open_requests)
+    read = partial(_read, has_news=bool(situation.results or situation.is_a_reply))
+    reader = _TextReader(on_text, read) if on_text else None
+    prompt, schema = await _prompt(situation, room, specs), _schema(situation, specs)
+    reply = await _complete(runner, prompt, schema, None if may_claim else reader)
+
+    steps = [it for it in json_values(reply) if isinstance(it, dict) and "calls" in it]
+    text, calls = read(steps[0]) if steps else (reply, [])
+    only_drops = situation.is_a_reply and not text and [it.name for it in calls] == [DROP.name]
+    if is_small and only_drops and not await judge_giving_up(runner, situation):
+        without_dropping = replace(situation, is_a_reply=False)
+        return await step_by_schema(runner, without_dropping, room, specs, on_text)
+    if text and may_claim and await judge_claim(runner, text):
+        text = ""
+    if reader:
+        reader.catch_up(text)
+    return text, calls
+
+
+async def _prompt(situation: Situation, room: int, specs: Sequence[ToolSpec]) -> list[BaseMessage]:
     notes = list(situation.notes)
     if situation.has_findings:
         notes.append(A_CALL_FAILED if "failed" in situation.results[-1] else RESULTS_ARE_IN)
@@ -66,20 +88,16 @@ async def step_by_schema(
         notes += await in_thread(_dates_in, situation)
     # Shown the values so far, a small model copies them, and misses what the user has changed.
     system, *rest = replace(situation, open_requests=(), notes=notes).messages(room - OWN_TOKENS)
-    specs = [spec for spec in specs if spec not in (FIND, GO_ON)]  # too much for a small model
     listed = ["Tools:", *map(_listed, [*specs, REPLY])]
     parts = [FORMAT, _calendar(situation.now.date()), "\n".join(listed)]
-    prompt = [SystemMessage("\n\n".join([system.text, *parts])), *rest]
-    ruled_out = {
-        AGREE.name: not situation.may_agree,
-        DROP.name: not situation.is_a_reply,
-        calculate.name: not situation.results,
-    }
-    schema = _reply_schema([*(spec for spec in specs if not ruled_out.get(spec.name)), REPLY])
-    read = partial(_read, has_news=bool(situation.results or situation.is_a_reply))
-    reader = _TextReader(on_text, read) if on_text else None
-    is_small = await runner.gives_probabilities()
-    bias = BIAS if is_small else {}
+    return [SystemMessage("\n\n".join([system.text, *parts])), *rest]
+
+
+async def _complete(
+    runner: PromptRunner, prompt: list[BaseMessage], schema: JsonSchema, reader: _TextReader | None
+) -> str:
+    """Where the server enforces no schema, the prompt alone asks."""
+    bias = BIAS if await runner.gives_probabilities() else {}
     try:
         enforced = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}
         reply = await runner.complete(
@@ -90,22 +108,7 @@ async def step_by_schema(
             raise
         reply = await runner.complete(prompt, on_text=reader)
     reply.raise_if_unfinished()
-
-    steps = [it for it in json_values(reply.text) if isinstance(it, dict) and "calls" in it]
-    text, calls = read(steps[0]) if steps else (reply.text, [])
-    only_drops = not text and [call.name for call in calls] == [DROP.name]
-    if (
-        only_drops
-        and situation.is_a_reply
-        and is_small
-        and not await judge_giving_up(runner, situation)
-    ):
-        return await step_by_schema(
-            runner, replace(situation, is_a_reply=False), room, specs, on_text
-        )
-    if reader:
-        reader.catch_up(text)
-    return text, calls
+    return reply.text
 
 
 def _read(step: Any, *, has_news: bool) -> tuple[str, list[ToolCall]]:
@@ -201,8 +204,14 @@ def _kind(field: JsonSchema) -> str:
     return to_json({key: value for key, value in field.items() if key != "description"}).decode()
 
 
-def _reply_schema(specs: Sequence[ToolSpec]) -> JsonSchema:
-    call = {"anyOf": list(map(_call_schema, specs))}
+def _schema(situation: Situation, specs: Sequence[ToolSpec]) -> JsonSchema:
+    """A reply's form, which allows only the calls that make sense now."""
+    ruled_out = {
+        AGREE.name: not situation.may_agree,
+        DROP.name: not situation.is_a_reply,
+        calculate.name: not situation.results,
+    }
+    call = {"anyOf": [_call_schema(it) for it in (*specs, REPLY) if not ruled_out.get(it.name)]}
     return _record(
         {"calls": {"type": "array", "items": call, "minItems": 1, "maxItems": MOST_CALLS}}
     )

@@ -98,6 +98,17 @@ async def test_a_request_is_dropped_only_if_a_look_finds_it_given_up(desk, serve
     assert (reply.status, "number: 8" in reply.text) == (status, status == "asking")
 
 
+@pytest.mark.parametrize(("look", "is_shown"), [(YES, False), (NO, True)])
+async def test_no_change_is_claimed_while_a_request_is_open(desk, server, look, is_shown):
+    server.add(
+        step("cancel_order", number=7), YES, NO, step("reply_to_user", text="All set."), look
+    )
+    await desk.ask("Cancel order 7", thread="t")
+    events = [event async for event in desk.stream("Is it free?", thread="t")]
+    streamed = "".join(event.text for event in events if event.type == "text")
+    assert ("All set." in streamed, events[-1].reply.status) == (is_shown, "asking")
+
+
 @time_machine.travel("2031-05-07 12:00 +0000")
 async def test_it_is_shown_a_calendar_and_the_dates_that_a_library_reads(make_assistant, server):
     plugin = Plugin("hotel")
