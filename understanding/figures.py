@@ -9,7 +9,7 @@ from typing import Any, Self
 import regex
 
 from cuegraph.ai import ToolSpec
-from cuegraph.state.draft import Found, evidence_in
+from cuegraph.state.draft import evidence_in
 from cuegraph.understanding.parsers.conventions import Conventions
 from cuegraph.understanding.parsers.moments import parts_of_day
 from cuegraph.understanding.parsers.numbers import read_digits, small_numbers
@@ -34,15 +34,11 @@ def may_hold_figures(text: str) -> bool:
 class Figures:
     """The figures of some evidence: texts and JSON values.
 
-    With None for the evidence, anything passes. `earlier` turns may be long, so they are read only
-    for a figure that the rest does not support.
+    With None for the evidence, anything passes.
     """
 
-    def __init__(
-        self, evidence: Sequence[Any] | None, conventions: Conventions, earlier: Sequence[Any] = ()
-    ) -> None:
+    def __init__(self, evidence: Sequence[Any] | None, conventions: Conventions) -> None:
         self._evidence = evidence
-        self._earlier = earlier
         self._conventions = conventions
         self._language = conventions.base_language
         self._narrower: dict[frozenset[str], Figures] = {}
@@ -53,33 +49,30 @@ class Figures:
         history, conventions = situation.history, situation.conventions
         if situation.from_memory and not situation.results:
             return cls(None, conventions)
+        results = [*(found for it in history for found in it["results"]), *situation.results]
         evidence = [
             *(situation.instructions, situation.message, f"{situation.now:%Y-%m-%d %H:%M}"),
+            *(text for it in history for text in (it["said"], it["replied"])),
             *(*situation.open_requests, *situation.notes),
             *(spec.description for spec in specs),
-            *_in_results(situation.results),
+            *(value for found in results for value in found.get("values", {}).values()),
+            *map(evidence_in, results),
         ]
-        earlier = [
-            *(text for it in history for text in (it["said"], it["replied"])),
-            *_in_results([found for it in history for found in it["results"]]),
-        ]
-        return cls(evidence, conventions, earlier)
+        return cls(evidence, conventions)
 
     def unsupported(self, text: str) -> list[str]:
         """The figures that the evidence lacks, or has in another role."""
         if self._evidence is None:
             return []
         prose = _ID.sub(" ", _without_links(text))
-        failures = [*self._missing(text), *self._roles.misplaced(fold(prose))]
-        return self._with_earlier.unsupported(text) if failures and self._earlier else failures
+        return [*self._missing(text), *self._roles.misplaced(fold(prose))]
 
     def missing_without(self, passages: Collection[str], text: str) -> list[str]:
         """The figures that only these passages hold."""
         if (key := frozenset(passages)) not in self._narrower:
             leaves = [it for it in self._leaves if it not in key]
-            self._narrower[key] = Figures(leaves, self._conventions, self._earlier)
-        narrower = self._narrower[key]
-        return narrower._missing(text) and narrower._with_earlier._missing(text)
+            self._narrower[key] = Figures(leaves, self._conventions)
+        return self._narrower[key]._missing(text)
 
     def _missing(self, text: str) -> list[str]:
         links = [link.rstrip(".,;:!?/") for link in _LINK.findall(text)]
@@ -106,10 +99,6 @@ class Figures:
             return not self._numbers.isdisjoint(readings | scaled)
         parts = regex.findall(r"\d+", written)  # a date, a version or a list
         return written in self._text or all(Decimal(part) in self._numbers for part in parts)
-
-    @cached_property
-    def _with_earlier(self) -> Figures:
-        return Figures([*(self._evidence or ()), *self._earlier], self._conventions)
 
     @cached_property
     def _leaves(self) -> list[Any]:
@@ -155,11 +144,6 @@ class Figures:
         listed, spelled = words(self._text), small_numbers(self._language)
         phrases = {*zip(listed, strict=True), *pairwise(listed)}
         return numbers | {Decimal(spelled[it]) for it in phrases & spelled.keys()}
-
-
-def _in_results(results: Sequence[Found]) -> list[Any]:
-    arguments = [value for found in results for value in found.get("values", {}).values()]
-    return [*arguments, *map(evidence_in, results)]
 
 
 def _without_links(text: str) -> str:

@@ -117,6 +117,16 @@ async def test_a_figure_must_have_the_role_that_the_evidence_gives_it(
     assert reply.text == (text if is_shown else "See the leaflet.")
 
 
+async def test_a_role_from_an_earlier_turn_still_counts(make_assistant):
+    clinic = Plugin("clinic")
+    clinic.add(lambda: LEAFLET, name="leaflet")
+    model = ScriptedModel(call("leaflet"), "Take 50 mg.", "Take 500 mg.", "See the leaflet.")
+    assistant = make_assistant([clinic], model)
+    await assistant.ask("What do I take?", thread="t")
+    reply = await assistant.ask("Were there really 500 patients?", thread="t")
+    assert reply.text == "See the leaflet."
+
+
 async def test_a_figure_that_stays_unsupported_is_withheld(library):
     assistant, _ = await library("Every 45 days [1].", "Every 46 days [1].")
     reply = await assistant.ask("When do I descale the kettle?")
