@@ -90,9 +90,9 @@ async def judge_giving_up(runner: PromptRunner, situation: Situation) -> bool:
     return odds["Stop"] >= odds["Other"]
 
 
-async def judge_claim(runner: PromptRunner, text: str) -> bool:
+async def judge_change_told(runner: PromptRunner, text: str) -> bool:
     """Whether the text says that a change was made."""
-    odds = await _odds(runner, "claim", text=clip(text, 1_000))
+    odds = await _odds(runner, "change_told", text=clip(text, 1_000))
     return odds["Yes"] > odds["No"]
 
 

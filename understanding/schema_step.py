@@ -18,7 +18,7 @@ from cuegraph.ai.calls import JsonSchema
 from cuegraph.ai.json_text import json_values
 from cuegraph.runtime.bridge import in_thread
 from cuegraph.tools.calculator import calculate
-from cuegraph.understanding.odds import judge_claim, judge_giving_up
+from cuegraph.understanding.odds import judge_change_told, judge_giving_up
 from cuegraph.understanding.parsers.moments import readings_in
 from cuegraph.understanding.prompt import Situation
 from cuegraph.understanding.schemas import per_spec, slim
@@ -73,7 +73,7 @@ async def step_by_schema(
     if is_small and only_drops and not await judge_giving_up(runner, situation):
         without_dropping = replace(situation, is_a_reply=False)
         return await step_by_schema(runner, without_dropping, room, specs, on_text)
-    if text and may_claim and await judge_claim(runner, text):
+    if text and may_claim and await judge_change_told(runner, text):
         text = ""
     if reader:
         reader.catch_up(text)

@@ -87,7 +87,7 @@ class Consultation:
             **circumstances,
         )
         said = [*(exchange["said"] for exchange in history), situation.message]
-        while request in said[:-1] and said[-1] != request:
+        while request in said and said[-1] != request:
             said.pop()
         specs = await _shown(tools, said, keep, turn)
         if len(specs) < len(tools) and FIND.name not in tools:
